@@ -1,0 +1,1 @@
+"""Speed and accuracy measurements. Run from a checkout: `python -m benchmarks.NAME`."""

@@ -1,0 +1,28 @@
+"""The committed tables under results/."""
+
+import os
+import platform
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import torch
+
+FOLDER = Path(__file__).parent / "results"
+
+
+def hardware(device: str) -> str:
+    if device == "cuda":
+        return torch.cuda.get_device_name()
+    info = Path("/proc/cpuinfo")
+    name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    return f"{name[1] if name else platform.machine()}, {os.cpu_count()} cores"
+
+
+def update(table: str, rows: list[dict[str, Any]], key: list[str]) -> None:
+    """Add the rows. An older row with the same key gives way."""
+    path, new = FOLDER / table, pd.DataFrame(rows).fillna("").astype(str)
+    old = [pd.read_csv(path, dtype=str, keep_default_na=False)] if path.exists() else []
+    pd.concat([*old, new]).drop_duplicates(key, keep="last").to_csv(path, index=False)
+    print(new.to_string(index=False))

@@ -1,0 +1,95 @@
+# Written by `inkproof plan` from params.yaml: edit that file, not this one.
+#
+# `plan` runs first. It validates params.yaml, and gives each stage a file with that stage's own
+# settings and a hash of its code. So a stage reruns exactly when these, or its data, change.
+
+stages:
+  plan:
+    cmd: inkproof plan --check
+    always_changed: true
+    outs:
+      - .inkproof/plan: {cache: false}
+
+  generate:
+    foreach:
+      - "demo"
+    do:
+      cmd: inkproof generate ${item}
+      deps:
+        - .inkproof/plan/generate@${item}.json
+      outs:
+        - data/raw/${item}
+
+  preprocess:
+    foreach:
+      demo-standard: {"dataset": "demo", "profile": "standard"}
+    do:
+      cmd: inkproof preprocess ${item.dataset} ${item.profile}
+      deps:
+        - .inkproof/plan/preprocess@${key}.json
+        - data/raw/${item.dataset}
+      outs:
+        - data/processed/${item.dataset}/${item.profile}
+      metrics:
+        - reports/${item.dataset}/audit-${item.profile}.json: {cache: false}
+
+  pairs:
+    foreach:
+      - "demo"
+    do:
+      cmd: inkproof pairs ${item}
+      deps:
+        - .inkproof/plan/pairs@${item}.json
+        - data/processed/${item}
+      outs:
+        - data/pairs/${item}
+
+  train:
+    foreach: &models
+      demo-msn: {"dataset": "demo", "model": "msn", "profile": "standard"}
+    do:
+      cmd: inkproof train ${item.dataset} ${item.model}
+      deps:
+        - .inkproof/plan/train@${key}.json
+        - data/processed/${item.dataset}/${item.profile}
+        - data/pairs/${item.dataset}
+      outs:
+        - models/${item.dataset}/${item.model}
+        - reports/${item.dataset}/${item.model}/training.json
+        - reports/${item.dataset}/${item.model}/history.csv
+
+  evaluate:
+    foreach: *models
+    do:
+      cmd: inkproof evaluate ${item.dataset} ${item.model}
+      deps:
+        - .inkproof/plan/evaluate@${key}.json
+        - data/processed/${item.dataset}/${item.profile}
+        - data/pairs/${item.dataset}
+        - models/${item.dataset}/${item.model}
+      outs:
+        - reports/${item.dataset}/${item.model}/scores.csv
+        - reports/${item.dataset}/${item.model}/roc-skilled.csv
+        - reports/${item.dataset}/${item.model}/roc-random.csv
+        - reports/${item.dataset}/${item.model}/report.md
+      metrics:
+        - reports/${item.dataset}/${item.model}/metrics.json: {cache: false}
+
+  register:
+    foreach:
+      - "demo"
+    do:
+      cmd: inkproof register ${item}
+      always_changed: true  # the registry lies outside DVC's sight
+      deps:
+        - models/${item}
+        - reports/${item}
+
+plots:
+  - demo-msn-loss: {x: step, y: {reports/demo/msn/history.csv: loss}}
+  - demo-msn-validation: {x: step, y: {reports/demo/msn/history.csv: mean_eer}}
+  - demo-msn-roc:
+      x: far
+      y:
+        reports/demo/msn/roc-skilled.csv: true_accept_rate
+        reports/demo/msn/roc-random.csv: true_accept_rate

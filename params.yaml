@@ -1,0 +1,52 @@
+# `inkproof import` adds to this mapping. Under its name, a dataset can override any setting below.
+datasets:
+  demo:
+    synthetic: {writers: 120, genuine: 6, forged: 4, seed: 0}
+    preprocess:
+      standard: {height: 40, width: 80}
+    train: {steps: 200, start_scale: 1.0}
+
+# Each is trained on each dataset, and the best one is registered.
+models: [msn]
+
+audit:
+  duplicates: drop  # or keep
+  max_unusable: 0.05  # the share of unreadable, blank or conflicting images above which preprocessing fails
+
+# Named profiles; each model names its own.
+preprocess:
+  standard:
+    height: 155
+    width: 220
+    min_component: 10  # smaller specks, in pixels of the scan, are removed
+    even_tone: true  # so that the pen's shade cannot give the label away
+
+split:
+  seed: 0
+  # Shares of the people. A whole public dataset is split by its paper's counts instead.
+  validation: 0.2
+  test: 0.2
+
+pairs:
+  max_per_writer: 500  # of each kind: genuine, skilled, random
+
+msn:
+  profile: standard
+
+train:
+  seed: 0
+  steps: 700
+  writers_per_batch: 8
+  genuine_per_writer: 2
+  forged_per_writer: 2
+  learning_rate: 0.002  # AdamW: everything but the wide kernels
+  muon_learning_rate: 0.02  # Muon: the wide kernels
+  weight_decay: 0.02
+  random_share: 0.5  # of the forged pairs' weight, on other writers' signatures
+  identity_weight: 1.0
+  augmentation: 1.0  # 0 turns it off
+  start_scale: 1.0  # images start at this share of their size, and grow
+  validations: 5
+
+evaluate:
+  resamples: 2000

@@ -1,0 +1,1 @@
+"""Writer-independent verification of scanned handwritten signatures."""

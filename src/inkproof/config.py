@@ -1,0 +1,150 @@
+"""The settings of params.yaml: their types, limits and defaults, and how a dataset overrides them."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
+from ruamel.yaml import YAML, YAMLError
+
+from inkproof.errors import InputError
+
+# A name becomes a folder, a DVC stage, a shell word and a registered model.
+NAME = r"[a-z][a-z0-9]*([-_][a-z0-9]+)*"
+
+Architecture = Literal["msn"]
+Share = Annotated[float, Field(ge=0, le=1)]
+Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
+Side = Annotated[int, Field(ge=32, le=1024)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Synthetic(Section):
+    writers: PositiveInt = 100
+    genuine: PositiveInt = 8
+    forged: NonNegativeInt = 6
+    seed: NonNegativeInt = 0
+
+
+class Audit(Section):
+    duplicates: Literal["drop", "keep"] = "drop"
+    max_unusable: Share = 0.05
+
+
+class Profile(Section):
+    height: Side = 155
+    width: Side = 220
+    min_component: NonNegativeInt = 10
+    even_tone: bool = True
+
+
+class Split(Section):
+    seed: NonNegativeInt = 0
+    validation: Annotated[float, Field(gt=0, lt=0.5)] = 0.2
+    test: Annotated[float, Field(gt=0, lt=0.5)] = 0.2
+
+
+class Pairs(Section):
+    max_per_writer: PositiveInt = 500
+
+
+class Model(Section):
+    profile: str = "standard"
+
+
+class Train(Section):
+    seed: NonNegativeInt = 0
+    steps: PositiveInt = 700
+    writers_per_batch: Annotated[int, Field(ge=2)] = 8
+    genuine_per_writer: Annotated[int, Field(ge=2)] = 2
+    forged_per_writer: NonNegativeInt = 2
+    learning_rate: Amount = 0.002
+    muon_learning_rate: Amount = 0.02
+    weight_decay: Amount = 0.02
+    random_share: Annotated[float, Field(gt=0, lt=1)] = 0.5
+    identity_weight: Amount = 1.0
+    augmentation: Amount = 1.0
+    start_scale: Annotated[float, Field(gt=0, le=1)] = 1.0
+    validations: PositiveInt = 5
+
+
+class Evaluate(Section):
+    resamples: Annotated[int, Field(ge=100, le=100_000)] = 2000
+
+
+class Settings(Section):
+    """Everything that applies to one dataset."""
+
+    models: Annotated[list[Architecture], Field(min_length=1)] = ["msn"]
+    synthetic: Synthetic | None = None
+    audit: Audit = Audit()
+    preprocess: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], Profile] = {"standard": Profile()}
+    split: Split = Split()
+    pairs: Pairs = Pairs()
+    msn: Model = Model()
+    train: Train = Train()
+    evaluate: Evaluate = Evaluate()
+
+    def profile_of(self, model: str) -> str:
+        section: Model = getattr(self, model)
+        return section.profile
+
+    @property
+    def profiles(self) -> list[str]:
+        """The preprocessing profiles that some model uses."""
+        return sorted({self.profile_of(model) for model in self.models})
+
+    @model_validator(mode="after")
+    def _profiles_exist(self) -> Self:
+        if missing := set(self.profiles) - set(self.preprocess):
+            raise ValueError(f"the profile {min(missing)!r} is not defined under preprocess")
+        return self
+
+
+def check_dataset_name(name: object) -> None:
+    if not (isinstance(name, str) and re.fullmatch(NAME, name) and len(name) <= 50):
+        raise InputError(
+            f"{name!r} cannot name a dataset: use up to 50 lower-case letters, digits, - and _, starting with a letter"
+        )
+
+
+def load_params(path: Path) -> dict[str, Settings]:
+    """Validate the whole file and return each dataset's resolved settings."""
+    try:
+        shared = YAML(typ="safe").load(path)
+    except FileNotFoundError as error:
+        raise InputError(f"there is no {path} here: go to a workspace, or make one with `inkproof init`") from error
+    except YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from error
+    if not isinstance(shared, dict) or not isinstance(datasets := shared.pop("datasets", None) or {}, dict):
+        raise InputError(f"{path} must be a mapping, and so must its `datasets`: write `NAME: {{}}` for each")
+    if "synthetic" in shared:
+        raise InputError(f"{path}: `synthetic` belongs under one dataset; at the top it would replace all raw data")
+
+    _validated(shared, path, [])
+    resolved = {}
+    for name, overrides in datasets.items():
+        check_dataset_name(name)
+        resolved[name] = _validated(_merged(shared, overrides or {}), path, ["datasets", name])
+    return resolved
+
+
+def _merged(base: Any, overrides: Any) -> Any:
+    if isinstance(base, dict) and isinstance(overrides, dict):
+        return base | {key: _merged(base.get(key), value) for key, value in overrides.items()}
+    return overrides
+
+
+def _validated(values: Any, path: Path, prefix: list[str]) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        faults = [
+            ".".join(map(str, [*prefix, *fault["loc"]]))
+            + (": unknown key" if fault["type"] == "extra_forbidden" else f": {fault['msg']}")
+            for fault in error.errors()
+        ]
+        raise InputError(f"{path}: {'; '.join(faults)}") from error

@@ -1,0 +1,1 @@
+"""Layouts, manifests, splits, pairs and synthetic writers."""

@@ -1,0 +1,55 @@
+"""Copy a source's images into a raw dataset, alone or beside those that it already has."""
+
+import hashlib
+import shutil
+from pathlib import Path, PurePosixPath
+
+import pandas as pd
+from tqdm import tqdm
+
+from inkproof.data.layouts import check_consistent
+from inkproof.data.manifest import COLUMNS, Entry, Layout, Origin, read_manifest, read_origin, write_dataset
+from inkproof.data.published import PUBLISHED
+from inkproof.data.source import IMAGE_SUFFIXES, Source
+from inkproof.errors import InputError
+
+
+def ingest(source: Source, layout: Layout, out: Path, earlier: Path | None, append: bool) -> pd.DataFrame:
+    """Build the dataset in the empty folder `out`. `earlier` is the one that it extends or replaces."""
+    before = read_manifest(earlier) if earlier else pd.DataFrame(columns=COLUMNS)
+    origin = Origin(layout=layout.name, stray_files=len(source.files) - len({e.path for e in layout.entries}))
+    rows: dict[str, tuple[str, Entry]] = {}  # by folded path, since some file systems ignore case
+
+    if earlier and append:
+        known = read_origin(earlier)
+        if known.layout != layout.name and {known.layout, layout.name} & set(PUBLISHED):
+            raise InputError(f"{layout.name} cannot be appended to {known.layout}: their writers' numbers would mix")
+        for sha256, *fields in before[["sha256", *Entry._fields]].to_numpy():
+            rows[fields[0].casefold()] = (sha256, Entry(*fields))
+        check_consistent([entry for _, entry in rows.values()] + layout.entries)
+        origin = Origin(layout=known.layout, stray_files=known.stray_files + origin.stray_files)
+        shutil.copytree(earlier, out, dirs_exist_ok=True, copy_function=shutil.copyfile)
+
+    if sum(source.files[entry.path].size for entry in layout.entries) > shutil.disk_usage(out).free // 2:
+        raise InputError(f"the disk lacks the room for {source.location}, once in data/raw and once in DVC's cache")
+    for entry in tqdm(layout.entries, "import", disable=None):
+        data = source.read(entry.path)
+        sha256 = hashlib.sha256(data).hexdigest()
+        path, attempt = PurePosixPath(entry.path), 1
+        if path.suffix.lower() not in IMAGE_SUFFIXES:  # a manifest may list anything; DVC and git act on some names
+            entry = entry._replace(path=f"{path}.image")
+            path = PurePosixPath(entry.path)
+        # Another file under a taken name gets a new one; the same file under the same name is already there.
+        while rows.setdefault(entry.path.casefold(), (sha256, entry)) != (sha256, entry):
+            attempt += 1
+            entry = entry._replace(path=str(path.with_stem(f"{path.stem}~{attempt}")))
+        (out / entry.path).parent.mkdir(parents=True, exist_ok=True)
+        (out / entry.path).write_bytes(data)
+
+    manifest = pd.DataFrame([(sha256, *entry) for sha256, entry in rows.values()], columns=["sha256", *Entry._fields])
+    arrivals = dict(zip(before.person, before.arrival, strict=True))
+    now = max(arrivals.values(), default=-1) + 1
+    manifest["arrival"] = [arrivals.get(person, now) for person in manifest.person]
+    if not (earlier and append and len(manifest) == len(before)):
+        write_dataset(out, manifest, origin)
+    return manifest

@@ -1,0 +1,54 @@
+"""The words that people use for labels, in folder names, file names and manifests."""
+
+import re
+
+from inkproof.data.manifest import FORGED, GENUINE
+
+_LABELS = {
+    **dict.fromkeys(["genuine", "genuines", "gen", "real", "original", "originals", "org", "orig"], GENUINE),
+    **dict.fromkeys(["authentic", "reference", "references", "ref", "refs"], GENUINE),
+    **dict.fromkeys(["forged", "forgery", "forgeries", "forge", "forges", "forg", "forgs", "fake", "fakes"], FORGED),
+    **dict.fromkeys(["fraud", "frauds", "fraudulent", "skilled", "simulated", "imitation", "imitations"], FORGED),
+}
+# Words that, with digits or label words alone, make a folder's name say what it holds rather than who signed.
+_PARTS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "eval", "holdout"}
+_CONTENTS = {"offline", "online", "full", "signature", "signatures", "sig", "sigs", "image", "images", "scan", "scans"}
+_CONTENTS |= {"data", "dataset", "set", "samples", "all"}
+_UNCLEAR = {"questioned", "disputed", "disguised", "query", "queries", "unknown", "true", "false", "good", "bad"}
+_UNCLEAR |= {"positive", "negative", "pos", "neg", "random", "simple", "invalid"}
+
+
+def words(name: str) -> list[str]:
+    return [word.casefold() for word in re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))]
+
+
+def labels_in(name: str) -> set[str]:
+    return {_LABELS[word] for word in words(name) if word in _LABELS}
+
+
+def is_generic(name: str) -> bool:
+    """Whether the name says what a folder holds (`train`, `Offline Genuine`), and so cannot be a writer's."""
+    found = words(name)
+    return bool(found) and all(word in _LABELS or word in _PARTS | _CONTENTS | _UNCLEAR for word in found)
+
+
+def is_neutral(name: str) -> bool:
+    """Whether a folder (`train`, `scans`) says nothing about writer or label."""
+    found = words(name)
+    return bool(found) and all(word in _PARTS | _CONTENTS for word in found)
+
+
+def label_of(name: str) -> str | None:
+    """The label, if the name is one and nothing else."""
+    if short := {"g": GENUINE, "f": FORGED}.get(name.casefold()):
+        return short
+    found = labels_in(name)
+    return found.pop() if len(found) == 1 and is_generic(name) else None
+
+
+def split_suffix(name: str) -> tuple[str, str | None]:
+    """`017_forg` is (`017`, forged); `017` is (`017`, None)."""
+    match = re.fullmatch(r"(.+?)[-_ ]+([^\W\d_]+)", name)
+    if match and match[2].casefold() in _LABELS:
+        return match[1], _LABELS[match[2].casefold()]
+    return name, None

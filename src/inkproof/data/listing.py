@@ -1,0 +1,98 @@
+"""A user's CSV manifest, as spreadsheets really save it."""
+
+import csv
+import io
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+
+from inkproof.data.labels import label_of, labels_in
+from inkproof.data.manifest import FORGED, GENUINE, Entry
+from inkproof.data.source import Source, normalised
+from inkproof.errors import InputError
+
+LISTING_SUFFIXES = {".csv", ".tsv"}
+_COLUMNS = {
+    **dict.fromkeys(["path", "file", "filename", "filepath", "image", "imagepath"], "path"),
+    **dict.fromkeys(["writer", "writerid", "signer", "signerid"], "writer"),
+    "label": "label",
+    "person": "person",
+    "forgerykind": "forgery_kind",
+}
+_HEADER_WITHIN_ROWS = 50
+
+
+def read_listing(source: Source, name: str) -> list[Entry] | None:
+    """The images that the file lists, or None if it has no `path` and `writer` columns."""
+    where = source.location / name
+    data = source.read(name)
+    rows = list(_rows(data.decode("utf-8-sig", errors="replace"), str(where)))
+    if not rows:
+        return None
+
+    by_folded_path = defaultdict(list)
+    for path in source.files:
+        by_folded_path[path.casefold()].append(path)
+
+    def locate(cell: str) -> str:
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(name), normalised(cell)))
+        path = path.removeprefix(normalised(str(source.location.absolute())) + "/")
+        matches = [path] if path in source.files else by_folded_path[path.casefold()]
+        if len(matches) != 1:
+            raise InputError(f"{cell!r} is not a file in {source.location}")
+        return matches[0]
+
+    entries = []
+    for line, row in rows:
+        try:
+            if any("\ufffd" in cell for cell in row.values()):
+                raise InputError("the text is not UTF-8; save the file as CSV UTF-8")
+            if empty := [column for column in ("path", "writer", "label") if row.get(column) == ""]:
+                raise InputError(f"the {empty[0]} is empty")
+            label = label_of(row.get("label", GENUINE))
+            if label is None:
+                raise InputError(f"the label {row['label']!r} is unclear: write genuine or forged")
+            if "label" not in row and FORGED in labels_in(row["path"]):
+                raise InputError(f"{row['path']!r} is named like a forgery, but there is no label column")
+            person, kind = row.get("person", ""), row.get("forgery_kind", "").lower()
+            entries.append(Entry.of(locate(row["path"]), row["writer"], label, person, kind))
+        except InputError as error:
+            raise InputError(f"{where}, line {line}: {error}") from error
+    return list(dict.fromkeys(entries))
+
+
+def _rows(text: str, where: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each filled row under the header, with its line number. The separator is the one that reveals a header."""
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+        header: list[str] = []
+        try:
+            for record in reader:
+                cells = [unicodedata.normalize("NFC", cell).strip() for cell in record]
+                names = [_COLUMNS.get(key, key) for key in (re.sub(r"[\s_-]", "", c.casefold()) for c in cells)]
+                if {"path", "writer"} <= set(names):
+                    header = _checked(names, where)
+                elif header and any(cells):
+                    if any(cells[len(header) :]):
+                        raise InputError(f"{where}, line {reader.line_num}: more cells than the header has columns")
+                    row = dict(zip(header, cells + [""] * len(header), strict=False))
+                    yield reader.line_num, {name: cell for name, cell in row.items() if name in _COLUMNS.values()}
+                elif not header and reader.line_num > _HEADER_WITHIN_ROWS:
+                    break
+        except csv.Error as error:
+            if header:
+                raise InputError(f"{where}, line {reader.line_num}: {error}") from error
+        if header:
+            return
+
+
+def _checked(header: list[str], where: str) -> list[str]:
+    for name in header:
+        if name in _COLUMNS.values() and header.count(name) > 1:
+            raise InputError(f"{where}: two columns could hold the {name}; remove or rename one")
+        # Passing over such a column would file forgeries as genuine.
+        if "label" not in header and re.search("label|class|type|kind|status|target|forg|genuine|fake|real", name):
+            raise InputError(f"{where}: the column {name!r} may hold labels; call it `label`, with genuine or forged")
+    return header

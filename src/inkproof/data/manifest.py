@@ -1,0 +1,75 @@
+"""A raw dataset: its images, `manifest.csv` with a row for each, and `dataset.json` on where they came from."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+from pydantic import BaseModel
+
+from inkproof.data.tables import read_table, write_table
+from inkproof.errors import InputError
+from inkproof.files import digest, read_json, write_json
+
+MANIFEST = "manifest.csv"
+ORIGIN = "dataset.json"
+GENUINE, FORGED = "genuine", "forged"
+SYNTHETIC = "synthetic"
+
+
+class Entry(NamedTuple):
+    """What a layout says about one image."""
+
+    path: str
+    writer: str  # whose signature it is, or pretends to be
+    person: str  # that writer's hand: one person may sign under several names
+    label: str
+    forgery_kind: str
+
+    @classmethod
+    def of(cls, path: str, writer: str, label: str, person: str = "", forgery_kind: str = "") -> "Entry":
+        return cls(path, writer, person or writer, label, (forgery_kind or "skilled") if label == FORGED else "")
+
+
+class Layout(NamedTuple):
+    name: str
+    entries: list[Entry]
+
+
+# `arrival` numbers the import that first brought a person, so that later imports cannot move their split.
+COLUMNS = ["sha256", *Entry._fields, "arrival"]
+
+
+class Origin(BaseModel):
+    format_version: int = 1
+    layout: str
+    stray_files: int = 0
+
+
+def read_manifest(folder: Path) -> pd.DataFrame:
+    return read_table(folder / MANIFEST, integers=("arrival",))
+
+
+def write_manifest(folder: Path, manifest: pd.DataFrame) -> None:
+    write_table(folder / MANIFEST, manifest)
+
+
+def read_origin(folder: Path) -> Origin:
+    if not (folder / ORIGIN).is_file():
+        raise InputError(f"{folder} is not an imported dataset: run `inkproof import` or `dvc pull`")
+    return Origin.model_validate(read_json(folder / ORIGIN))
+
+
+def write_dataset(folder: Path, manifest: pd.DataFrame, origin: Origin) -> None:
+    write_manifest(folder, manifest[COLUMNS].sort_values("path"))
+    write_json(folder / ORIGIN, origin.model_dump())
+
+
+def data_hash(manifest: pd.DataFrame) -> str:
+    """Identifies images and their labels, whatever the files are called."""
+    return digest(sorted(manifest[["sha256", "writer", "person", "label"]].to_numpy().tolist()))
+
+
+def describe(manifest: pd.DataFrame) -> str:
+    counts = pd.crosstab(manifest.writer, manifest.label).reindex(columns=[GENUINE, FORGED], fill_value=0)
+    labels = [f"{n.sum()} {label} ({n.min()} to {n.max()} a writer)" for label, n in counts.items()]
+    return f"{len(counts)} writers, {', '.join(labels)}"

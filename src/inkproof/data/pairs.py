@@ -1,0 +1,56 @@
+"""The (reference, query) pairs on which a model is measured. Training makes its own inside each batch."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from inkproof.data.manifest import GENUINE
+from inkproof.files import digest
+
+GENUINE_PAIR, SKILLED, RANDOM = KINDS = ("genuine", "skilled", "random")
+FORGERY_KINDS = (SKILLED, RANDOM)
+
+Rows = NDArray[np.int64]
+
+
+def make_pairs(images: pd.DataFrame, max_per_writer: int, seed: int) -> pd.DataFrame:
+    """For each writer of one split: all genuine pairs up to the cap, and as many of each kind of forgery.
+
+    `reference` and `query` are labels of `images`' index.
+    """
+    everyone = images[images.label == GENUINE].sort_values("person", kind="stable")
+    pool, people = everyone.index.to_numpy(), everyone.person.to_numpy()
+    kinds, pairs = [], []
+    for writer, own in images.groupby("writer"):
+        rng = np.random.default_rng(int(digest(seed, writer), 16))
+        is_genuine = own.label.to_numpy() == GENUINE
+        genuine, forged = own.index.to_numpy()[is_genuine], own.index.to_numpy()[~is_genuine]
+        first, second = _unordered(rng, len(genuine), max_per_writer)
+        pairs.append((genuine[first], genuine[second]))
+
+        reference, query = _crossed(rng, len(genuine), len(forged), len(first))
+        pairs.append((genuine[reference], forged[query]))
+
+        # Draw from the pool as if this person's own run of rows were cut out of it.
+        start, end = (people.searchsorted(own.person.iloc[0], side) for side in ("left", "right"))
+        reference, query = _crossed(rng, len(genuine), len(pool) - (end - start), len(first))
+        pairs.append((genuine[reference], pool[np.where(query < start, query, query + end - start)]))
+        kinds += KINDS
+    references, queries = zip(*pairs, strict=True)
+    kind = np.repeat(kinds, [len(rows) for rows in references])
+    return pd.DataFrame({"kind": kind, "reference": np.concatenate(references), "query": np.concatenate(queries)})
+
+
+def _sample(rng: np.random.Generator, population: int, count: int) -> Rows:
+    return np.sort(rng.choice(population, min(count, population), replace=False))
+
+
+def _unordered(rng: np.random.Generator, size: int, count: int) -> tuple[Rows, Rows]:
+    """Up to `count` pairs i < j below `size`, numbered j(j-1)/2 + i so that none has to be listed."""
+    number = _sample(rng, size * (size - 1) // 2, count)
+    j = ((1 + np.sqrt(1 + 8 * number)) // 2).astype(np.int64)
+    return number - j * (j - 1) // 2, j
+
+
+def _crossed(rng: np.random.Generator, left: int, right: int, count: int) -> tuple[Rows, Rows]:
+    return np.divmod(_sample(rng, left * right, count), right)

@@ -1,0 +1,42 @@
+"""A layout that the user describes with --pattern."""
+
+import re
+
+from inkproof.data.labels import is_generic, label_of, labels_in
+from inkproof.data.manifest import FORGED, GENUINE, Entry, Layout
+from inkproof.errors import InputError, some
+
+
+def read_pattern(images: list[str], pattern: str) -> Layout:
+    matcher = _compiled(pattern)
+    matches = {path: matcher.search(path) for path in images}
+    if missed := [path for path, match in matches.items() if not match]:
+        raise InputError(f"--pattern does not match {some(missed)}")
+    entries = []
+    for path, match in matches.items():
+        assert match
+        fields = {name: value for name, value in match.groupdict().items() if value}
+        label = FORGED if "forged" in fields else label_of(fields.get("label", GENUINE))
+        if label is None:
+            raise InputError(f"{path}: the label {fields['label']!r} is unclear; match forgeries with (?P<forged>...)")
+        if "writer" not in fields or is_generic(fields["writer"]):
+            raise InputError(f"{path}: --pattern finds no writer, or one named like a label")
+        if not {"label", "forged"} & set(matcher.groupindex) and FORGED in labels_in(path):
+            raise InputError(f"{path} is named like a forgery, but --pattern has no {{label}}")
+        entries.append(Entry.of(path, fields["writer"], label, fields.get("person", "")))
+    return Layout("pattern", entries)
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    """A regular expression with named groups, or a template such as `{label}/{writer}_*.png`."""
+    if "(?P<" not in pattern:
+        pieces = {f"{{{name}}}": f"(?P<{name}>[^/]+?)" for name in ("writer", "label", "person")} | {"*": "[^/]*"}
+        parts = re.split(r"(\{\w+\}|\*)", pattern)
+        pattern = "(?:^|/)" + "".join(pieces.get(part, re.escape(part)) for part in parts) + "$"
+    try:
+        matcher = re.compile(pattern, re.IGNORECASE)
+    except re.error as error:
+        raise InputError(f"--pattern is not valid: {error}") from error
+    if "writer" not in matcher.groupindex:
+        raise InputError("--pattern needs {writer} or (?P<writer>...)")
+    return matcher

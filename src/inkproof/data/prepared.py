@@ -1,0 +1,34 @@
+"""A dataset as training and evaluation see it: one mapped array, the images' splits, and the pairs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from inkproof.data.tables import read_table
+from inkproof.imaging.decode import Pixels
+
+IMAGES = "images.npy"
+AUDITED = "audit.csv"
+SPLIT_IMAGES = "images.csv"
+PAIRS = "pairs.csv"
+
+
+@dataclass(frozen=True)
+class Prepared:
+    pixels: Pixels  # a row for each row of the raw manifest
+    images: pd.DataFrame  # the usable ones with their `split`, indexed by that row
+    pairs: pd.DataFrame  # split, kind, and the rows of reference and query
+
+    @classmethod
+    def load(cls, processed: Path, paired: Path) -> "Prepared":
+        return cls(np.load(processed / IMAGES, mmap_mode="r"), *read_pairing(paired))
+
+    def pairs_of(self, split: str) -> pd.DataFrame:
+        return self.pairs[self.pairs.split == split]
+
+
+def read_pairing(paired: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    images = read_table(paired / SPLIT_IMAGES, integers=("row",)).set_index("row")
+    return images, read_table(paired / PAIRS, integers=("reference", "query"))

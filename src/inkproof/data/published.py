@@ -1,0 +1,53 @@
+"""The public datasets: how their files are named, and how the papers divide their writers."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from inkproof.data.manifest import FORGED, GENUINE, Entry
+
+
+@dataclass(frozen=True)
+class Published:
+    short_name: str
+    pattern: str  # matches the end of a path without its extension, in any letter case
+    read: Callable[[str, re.Match[str]], Entry]
+    people: tuple[int, int, int]  # train, validation, test; validation is a fifth of the paper's training side
+
+    def entry(self, path: str) -> Entry | None:
+        match = re.search(rf"(?:^|/){self.pattern}\.\w+$", path, re.IGNORECASE)
+        return self.read(path, match) if match else None
+
+
+def _cedar(path: str, match: re.Match[str]) -> Entry:
+    return Entry.of(path, str(int(match["writer"])), GENUINE if match["label"].lower() == "original" else FORGED)
+
+
+def _bhsig(path: str, match: re.Match[str]) -> Entry:
+    # The folder gives the writer: Hindi's 123 holds files named after 124.
+    writer = str(int(match["folder"] or match["writer"]))
+    return Entry.of(path, writer, GENUINE if match["label"].upper() == "G" else FORGED)
+
+
+def _utsig(path: str, match: re.Match[str]) -> Entry:
+    kind = (match["kind"] or "").lower()
+    return Entry.of(path, str(int(match["writer"])), FORGED if kind else GENUINE, forgery_kind=kind)
+
+
+def _chisig(path: str, match: re.Match[str]) -> Entry:
+    forged = int(match["id"]) > 100
+    hand = int(match["id"]) - 100 * forged
+    return Entry.of(path, f"{match['name']}-{hand}", FORGED if forged else GENUINE, person=str(hand))
+
+
+_BHSIG = r"(?:(?P<folder>\d+)/)?{}-S-(?P<writer>\d+)-(?P<label>[GF])-\d+"
+
+PUBLISHED = {
+    "CEDAR": Published("cedar", r"(?P<label>original|forgeries)_(?P<writer>\d+)_\d+", _cedar, (40, 10, 5)),
+    "BHSig260 Bengali": Published("bhsig-b", _BHSIG.format("B"), _bhsig, (40, 10, 50)),
+    "BHSig260 Hindi": Published("bhsig-h", _BHSIG.format("H"), _bhsig, (80, 20, 60)),
+    "UTSig": Published(
+        "utsig", r"(?:Genuine|Forgery/(?P<kind>Skilled|Simple|Opposite Hand))/(?P<writer>\d+)/\d+", _utsig, (48, 12, 55)
+    ),
+    "ChiSig": Published("chisig", r"(?P<name>[\u3400-\u9fff]+)-(?P<id>1?\d?\d|200)-\d+", _chisig, (12, 4, 4)),
+}

@@ -1,0 +1,63 @@
+"""Divide people, never images, between training, validation and test."""
+
+import hashlib
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from inkproof.config import Split
+from inkproof.data.manifest import GENUINE
+from inkproof.data.published import PUBLISHED
+from inkproof.errors import InputError
+
+TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
+MIN_PEOPLE = 2  # a random forgery takes a second person
+
+
+def split_people(manifest: pd.DataFrame, usable: pd.DataFrame, layout: str, settings: Split) -> dict[str, str]:
+    """Each person's split. `usable` holds the manifest's rows that passed the audit."""
+    draws = {person: _draw(settings.seed, person) for person in manifest.person.unique()}
+    genuine = usable[usable.label == GENUINE]
+    pairable = set(genuine.person[genuine.writer.duplicated()])
+
+    published = PUBLISHED.get(layout)
+    if published and sum(published.people) == len(draws):
+        ranked = sorted(draws, key=draws.__getitem__)
+        splits = dict(zip(ranked, np.repeat(SPLITS, published.people).tolist(), strict=True))
+    else:
+        splits = {}
+        for _, arrivals in manifest.groupby("arrival"):
+            newcomers = sorted(set(arrivals.person), key=draws.__getitem__)
+            splits |= {person: _split_at(draws[person], settings) for person in newcomers}
+            _fill_thin_splits(splits, [person for person in newcomers if person in pairable], pairable)
+
+    sizes = Counter(splits[person] for person in pairable)
+    if min(sizes[split] for split in SPLITS) < MIN_PEOPLE:
+        raise InputError(
+            f"training, validation and test each need {MIN_PEOPLE} people with two or more different genuine "
+            f"signatures, {MIN_PEOPLE * len(SPLITS)} in all; they have {', '.join(str(sizes[s]) for s in SPLITS)}"
+        )
+    return splits
+
+
+def _draw(seed: int, person: str) -> float:
+    """A number in [0, 1] that depends on nobody else, so that adding people moves no one."""
+    return int.from_bytes(hashlib.sha256(f"{seed}:{person}".encode()).digest()[:8]) / 2**64
+
+
+def _split_at(draw: float, settings: Split) -> str:
+    if draw >= 1 - settings.test:
+        return TEST
+    return VALIDATION if draw >= 1 - settings.test - settings.validation else TRAIN
+
+
+def _fill_thin_splits(splits: dict[str, str], movable: list[str], pairable: set[str]) -> None:
+    """Chance can leave a small dataset's split nearly empty. Only newcomers are moved to mend that."""
+    sizes = Counter(split for person, split in splits.items() if person in pairable)
+    for person in movable:
+        thinnest = min(SPLITS, key=sizes.__getitem__)
+        if sizes[thinnest] < MIN_PEOPLE < sizes[splits[person]]:
+            sizes[splits[person]] -= 1
+            sizes[thinnest] += 1
+            splits[person] = thinnest

@@ -1,0 +1,21 @@
+"""The CSV files that we write. A name stays text: `007` and `NA` in pandas, `=1+1` in a spreadsheet."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import pandas as pd
+
+from inkproof.files import replacing
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    texts = [column for column in table if pd.api.types.is_string_dtype(table[column])]
+    quoted = {str(column): table[column].str.replace(r"^([-=+@'\t\r])", r"'\1", regex=True) for column in texts}
+    with replacing(path) as partial:
+        table.assign(**quoted).to_csv(partial, index=False, lineterminator="\n")
+
+
+def read_table(path: Path, integers: tuple[str, ...] = ()) -> pd.DataFrame:
+    types = defaultdict(lambda: "str", dict.fromkeys(integers, "int64"))
+    table = pd.read_csv(path, dtype=types, keep_default_na=False)
+    return table.assign(**{name: table[name].str.removeprefix("'") for name in table.columns if name not in integers})

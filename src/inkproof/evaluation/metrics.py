@@ -1,0 +1,88 @@
+"""Error rates, as pure functions of scores. A pair is accepted when its score is at least the threshold."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Scores = NDArray[np.float64]
+
+# Intervals are computed on this many thresholds, which is exact to about a tenth of a point.
+GRID = 1024
+RESAMPLES_AT_ONCE = 200
+
+
+def error_curve(genuine: Scores, forged: Scores) -> tuple[Scores, Scores, Scores]:
+    """Rising thresholds, from one that accepts everything to one that accepts nothing, with FAR and FRR at each."""
+    thresholds = _with_top(np.unique(np.concatenate([genuine, forged])))
+    far = 1 - np.sort(forged).searchsorted(thresholds) / len(forged)
+    return thresholds, far, np.sort(genuine).searchsorted(thresholds) / len(genuine)
+
+
+def equal_error_rate(genuine: Scores, forged: Scores) -> float:
+    _, far, frr = error_curve(genuine, forged)
+    return float(_crossing(far, frr))
+
+
+def equal_error_threshold(genuine: Scores, forged: Scores) -> float:
+    """The lowest threshold whose FAR does not exceed its FRR, moved to the middle of the gap below it."""
+    thresholds, far, frr = error_curve(genuine, forged)
+    at = int(np.argmax(far <= frr))
+    return float(max(thresholds[at - 1 : at + 1].mean(), np.nextafter(thresholds[at - 1], np.inf)))
+
+
+def rates(genuine: Scores, forged: Scores, threshold: float) -> dict[str, Any]:
+    _, far, frr = error_curve(genuine, forged)
+    accepted, rejected = int((forged >= threshold).sum()), int((genuine < threshold).sum())
+    counts = {"false_accepts": accepted, "forged_pairs": len(forged)}
+    counts |= {"false_rejects": rejected, "genuine_pairs": len(genuine)}
+    values = _rates(far, frr, accepted, len(forged), rejected, len(genuine))
+    return {name: float(value) for name, value in values.items()} | counts
+
+
+def intervals(
+    scores: Scores, is_genuine: NDArray[np.bool_], people: NDArray[Any], threshold: float, resamples: int
+) -> dict[str, float]:
+    """95 % bounds of each rate. People are resampled, not pairs: one person's pairs share their images."""
+    grid = _with_top(np.union1d(np.quantile(scores, np.linspace(0, 1, GRID), method="lower"), [threshold]))
+    names, person = np.unique(people, return_inverse=True)
+    # below[1, p, t] counts person p's genuine pairs under threshold t, and below[0] their forged ones.
+    below = np.zeros((2, len(names), len(grid)))
+    np.add.at(below, (is_genuine.astype(int), person, grid.searchsorted(scores, "right")), 1)
+    below = below.cumsum(-1)
+
+    rng, at, samples = np.random.default_rng(0), grid.searchsorted(threshold), []
+    for start in range(0, resamples, RESAMPLES_AT_ONCE):
+        size = min(RESAMPLES_AT_ONCE, resamples - start)
+        drawn = rng.multinomial(len(names), np.full(len(names), 1 / len(names)), size) @ below
+        forged, genuine = drawn[:, (drawn[..., -1] > 0).all(0)]  # a draw may miss everyone who has forgeries
+        far, frr = 1 - forged / forged[:, -1:], genuine / genuine[:, -1:]
+        samples.append(_rates(far, frr, forged[:, -1] - forged[:, at], forged[:, -1], genuine[:, at], genuine[:, -1]))
+    return {
+        f"{name}_{side}": float(np.quantile(np.concatenate([sample[name] for sample in samples]), quantile))
+        for name in samples[0]
+        for side, quantile in (("low", 0.025), ("high", 0.975))
+    }
+
+
+def _rates(far: Scores, frr: Scores, accepted: Any, forged: Any, rejected: Any, genuine: Any) -> dict[str, Any]:
+    """Every rate, for one error curve and its counts or for a stack of them."""
+    return {
+        "eer": _crossing(far, frr),
+        "far": accepted / forged,
+        "frr": rejected / genuine,
+        "aer": (accepted / forged + rejected / genuine) / 2,
+        "acc": 1 - (accepted + rejected) / (forged + genuine),
+        "auc": np.trapezoid(1 - frr, -far),
+    }
+
+
+def _crossing(far: Scores, frr: Scores) -> Scores:
+    """Where FAR meets FRR, on the straight line between the two thresholds around that point."""
+    after = np.argmax(far <= frr, axis=-1, keepdims=True)
+    far_0, far_1, frr_0, frr_1 = (np.take_along_axis(rate, at, -1) for rate in (far, frr) for at in (after - 1, after))
+    return np.squeeze(frr_0 + (frr_1 - frr_0) * (far_0 - frr_0) / (far_0 - frr_0 + frr_1 - far_1), -1)
+
+
+def _with_top(thresholds: Scores) -> Scores:
+    return np.append(thresholds, np.nextafter(thresholds[-1], np.inf))

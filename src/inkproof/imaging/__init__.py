@@ -1,0 +1,1 @@
+"""Bytes to clean ink to model input."""

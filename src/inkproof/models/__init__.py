@@ -1,0 +1,1 @@
+"""One file for each architecture, and how models are run and saved."""

@@ -1,0 +1,51 @@
+"""Which MLflow we talk to, and what happens when it does not answer."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import mlflow
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+
+from inkproof.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+def _local_root() -> Path:
+    # `dvc exp run --temp` works in a copy that it deletes; DVC_ROOT names the real workspace.
+    return Path(os.environ.get("DVC_ROOT", ".")).resolve()
+
+
+@cache
+def client() -> MlflowClient:
+    mlflow.set_tracking_uri(os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{_local_root() / 'mlflow.db'}")
+    return MlflowClient()
+
+
+def experiment_id(name: str) -> str:
+    if experiment := client().get_experiment_by_name(name):
+        return str(experiment.experiment_id)
+    is_ours = mlflow.get_tracking_uri() == f"sqlite:///{_local_root() / 'mlflow.db'}"
+    return str(client().create_experiment(name, (_local_root() / "mlruns" / name).as_uri() if is_ours else None))
+
+
+@contextmanager
+def explaining_outage() -> Iterator[None]:
+    try:
+        yield
+    except MlflowException as error:
+        raise InputError(f"MLflow failed (is MLFLOW_TRACKING_URI right?): {error.message}") from error
+
+
+@contextmanager
+def tolerating_outage() -> Iterator[None]:
+    """Hours of training are not lost for want of a chart: `register` logs whatever is missing."""
+    try:
+        yield
+    except Exception as error:
+        log.warning("MLflow was not updated; `register` will catch up. %s", error)

@@ -1,0 +1,1 @@
+"""One module for each stage. It reads artifacts, calls the library and writes artifacts."""

@@ -1,0 +1,43 @@
+"""Raw images -> one array, and an audit of every file."""
+
+import logging
+import shutil
+
+from inkproof.config import Settings
+from inkproof.data import audit
+from inkproof.data.manifest import MANIFEST, ORIGIN, read_manifest, read_origin
+from inkproof.data.prepared import AUDITED, IMAGES
+from inkproof.data.source import IMAGE_SUFFIXES, open_source
+from inkproof.data.tables import write_table
+from inkproof.errors import InputError, some
+from inkproof.files import replacing, write_json
+from inkproof.workspace import paths
+
+log = logging.getLogger(__name__)
+
+
+def run(dataset: str, settings: Settings, profile: str) -> None:
+    raw, out = paths.raw(dataset), paths.processed(dataset, profile)
+    origin, manifest = read_origin(raw), read_manifest(raw)
+    with open_source(raw) as source:
+        if unlisted := sorted(set(source.named(IMAGE_SUFFIXES)) - set(manifest.path)):
+            raise InputError(f"{raw / MANIFEST} does not list {some(unlisted)}: add images with `import --append`")
+
+    with replacing(out / IMAGES) as array:
+        outcomes = audit.preprocess_all(raw, manifest, settings.preprocess[profile], array)
+        table = audit.judge(manifest, outcomes, settings.audit)
+        write_table(out / AUDITED, table)
+        summary = audit.summarise(table) | {"stray_files": origin.stray_files}
+        log.info(
+            ", ".join(f"{count} {name.replace('_', ' ')}" for name, count in summary.items() if "share" not in name)
+        )
+        if faults := audit.unusable(table):
+            log.warning("Left out: %s. All are listed in %s", faults, out / AUDITED)
+        if summary["unusable_share"] > settings.audit.max_unusable:
+            (out / IMAGES).unlink(missing_ok=True)
+            raise InputError(
+                f"{summary['unusable_share']:.1%} of {raw} is unusable, and audit.max_unusable "
+                f"allows {settings.audit.max_unusable:.1%}; {out / AUDITED} gives each file's cause"
+            )
+    shutil.copyfile(raw / ORIGIN, out / ORIGIN)
+    write_json(paths.audit(dataset, profile), summary)

@@ -1,0 +1,58 @@
+"""Prepared data -> a model folder, with the record of its training."""
+
+from functools import partial
+
+import pandas as pd
+
+from inkproof.config import Architecture, Settings
+from inkproof.data.manifest import FORGED, SYNTHETIC, data_hash, read_origin
+from inkproof.data.prepared import IMAGES, PAIRS, SPLIT_IMAGES, Prepared
+from inkproof.data.splits import TRAIN
+from inkproof.data.tables import write_table
+from inkproof.files import digest, file_digest, write_json
+from inkproof.models.card import TrainedOn
+from inkproof.models.runtime import best_device, keep_freed_memory
+from inkproof.models.saved import save_model
+from inkproof.registry.tracking import Training, log_curves_if_possible
+from inkproof.training.checkpoint import Checkpoint
+from inkproof.training.loop import fit
+from inkproof.workspace import paths
+from inkproof.workspace.fingerprint import fingerprint
+from inkproof.workspace.tools import commit
+
+
+def run(dataset: str, settings: Settings, architecture: Architecture) -> None:
+    keep_freed_memory()
+    profile = settings.profile_of(architecture)
+    processed, paired = paths.processed(dataset, profile), paths.paired(dataset)
+    data, device = Prepared.load(processed, paired), best_device()
+    own = data.images[data.images.split == TRAIN]
+    trained_on = TrainedOn(
+        data_hash=data_hash(data.images),
+        synthetic=read_origin(processed).layout == SYNTHETIC,
+        skilled_forgeries=bool((own.label == FORGED).any()) and settings.train.forged_per_writer > 0,
+        people=sorted(own.groupby("person").sha256.min()),
+    )
+    inputs = [file_digest(path) for path in (processed / IMAGES, paired / SPLIT_IMAGES, paired / PAIRS)]
+    training = Training(
+        dataset=dataset,
+        architecture=architecture,
+        key=digest(dataset, architecture, fingerprint("train", settings, architecture), inputs),
+        settings=settings.model_dump(include={"audit", "split", "pairs", "train"})
+        | {"preprocess": settings.preprocess[profile].model_dump()},
+        data_hash=trained_on.data_hash,
+        synthetic=trained_on.synthetic,
+        commit=commit(),
+        device=device.type,
+    )
+
+    checkpoint = Checkpoint(paths.checkpoint(dataset, architecture), training.key)
+    track = partial(log_curves_if_possible, training)
+    track([])
+    network, progress = fit(architecture, data, settings.train, device, checkpoint, track)
+
+    reports, folder = paths.Reports(dataset, architecture), paths.model(dataset, architecture)
+    save_model(folder, network, architecture, settings.preprocess[profile], progress.threshold, trained_on)
+    write_table(reports.history, pd.DataFrame(progress.history))
+    write_json(reports.training, training.model_dump() | {"best_step": progress.best_step, "seconds": progress.seconds})
+    checkpoint.path.unlink()

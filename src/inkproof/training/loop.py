@@ -1,0 +1,93 @@
+"""Train on the training writers, and keep the weights that do best on the validation writers."""
+
+import copy
+import logging
+import math
+import time
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from inkproof.config import Train
+from inkproof.data.prepared import Prepared
+from inkproof.data.splits import TRAIN, VALIDATION
+from inkproof.errors import InputError
+from inkproof.evaluation.protocol import choose_threshold, equal_error_rates, score_split, selection_error
+from inkproof.models.architectures import build
+from inkproof.models.base import SignatureModel
+from inkproof.training.augment import augment
+from inkproof.training.batches import Batches
+from inkproof.training.checkpoint import Checkpoint, History, Progress
+from inkproof.training.learner import Learner
+
+log = logging.getLogger(__name__)
+
+# As shares of the steps.
+WARM_UP, DECAY, FULL_SIZE_FROM = 0.05, 0.7, 0.75
+CHECKPOINT_SECONDS = 30
+
+
+def fit(
+    architecture: str,
+    data: Prepared,
+    settings: Train,
+    device: torch.device,
+    checkpoint: Checkpoint,
+    on_validation: Callable[[History], None] = lambda history: None,
+) -> tuple[SignatureModel, Progress]:
+    torch.manual_seed(settings.seed)
+    torch.backends.cudnn.benchmark = True
+    model = build(architecture, device)
+    batches = Batches(data.pixels, data.images[data.images.split == TRAIN], settings, device)
+    learner = Learner(model, batches.identities, settings)
+    progress = checkpoint.restore(learner)
+    validate_after = {math.ceil(settings.steps * (n + 1) / settings.validations) for n in range(settings.validations)}
+
+    saved_at = time.monotonic()
+    for step in tqdm(
+        range(progress.step, settings.steps), "train", settings.steps, initial=progress.step, disable=None
+    ):
+        rng = np.random.default_rng([settings.seed, step])  # so a resumed run needs no generator's state
+        pace, scale = schedule(step, settings)
+        batch = batches.draw(rng)
+        loss = learner.learn(augment(batch.images, settings.augmentation, scale, rng), batch, pace)
+        progress.step, progress.loss_sum = step + 1, progress.loss_sum + loss
+
+        validating = progress.step in validate_after
+        if validating:
+            _validate(model, data, progress)
+        if validating or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+            progress.seconds += time.monotonic() - saved_at
+            saved_at = time.monotonic()
+            checkpoint.save(learner, progress)
+        if validating:
+            on_validation(progress.history)
+
+    model.load_state_dict(progress.best_weights)
+    return model, progress
+
+
+def schedule(step: int, settings: Train) -> tuple[float, float]:
+    """The share of the learning rates, which rises, holds and falls, and that of the image size, which grows."""
+    done = step / settings.steps
+    pace = min(1, (step + 1) / (WARM_UP * settings.steps), (1 - done) / DECAY)
+    return pace, min(1, settings.start_scale + (1 - settings.start_scale) * done / FULL_SIZE_FROM)
+
+
+def _validate(model: SignatureModel, data: Prepared, progress: Progress) -> None:
+    loss = progress.loss_sum.item() / (progress.step - (progress.history[-1]["step"] if progress.history else 0))
+    if not math.isfinite(loss):
+        raise InputError(f"the loss is {loss} by step {progress.step}: lower the learning rates in params.yaml")
+    scored = score_split(model, data, VALIDATION)
+    eers = equal_error_rates(scored)
+    error = selection_error(eers)
+    row = {"step": progress.step, "loss": loss, "mean_eer": error}
+    progress.history.append(row | {f"{kind}_eer": eer for kind, eer in eers.items()})
+    progress.loss_sum = torch.zeros(())
+    if error <= progress.best_error:
+        progress.best_error, progress.best_step = error, progress.step
+        progress.best_weights, progress.threshold = copy.deepcopy(model.state_dict()), choose_threshold(scored)
+    rates = ", ".join(f"{eer:.1%} {kind}" for kind, eer in eers.items())
+    log.info("step %d: loss %.3f, validation EER %s", progress.step, loss, rates)

@@ -1,0 +1,37 @@
+"""The paper's loss on pairs, and a loss on single images that teaches the encoder who is who."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from inkproof.data.pairs import KINDS
+
+
+def pair_loss(logits: Tensor, kinds: Tensor, random_share: float) -> Tensor:
+    """Equation 8, with equal weights for the heads. Each kind of pair has a fixed share, however many there are."""
+    membership = F.one_hot(kinds, len(KINDS)).float()
+    counts = membership.sum(0)
+    shares = torch.tensor([1, 1 - random_share, random_share]).to(counts.device, non_blocking=True) * (counts > 0)
+    shares[1:] /= shares[1:].sum().clamp(min=1e-6)  # forgeries weigh as much as genuine pairs, even if of one kind
+    weights = membership @ (shares / 2 / counts.clamp(min=1))
+    targets = membership[:, :1].expand_as(logits)
+    return F.binary_cross_entropy_with_logits(logits, targets, reduction="none").mean(1) @ weights
+
+
+class IdentityLoss(nn.Module):
+    """A cosine classifier with a margin over the training identities, thrown away after training.
+
+    A batch's pairs contrast a few writers; this contrasts each image with all of them. The streams share the classes,
+    which aligns them for the heads that compare one stream with another.
+    """
+
+    SCALE, MARGIN = 12.0, 0.1
+
+    def __init__(self, identities: int, size: int) -> None:
+        super().__init__()
+        self.centres = nn.Parameter(0.02 * torch.randn(identities, size))
+
+    def forward(self, features: Tensor, identities: Tensor) -> Tensor:
+        targets = identities.repeat_interleave(features.shape[1])
+        cosines = F.normalize(features.flatten(0, 1)) @ F.normalize(self.centres).T
+        return F.cross_entropy(self.SCALE * (cosines - self.MARGIN * F.one_hot(targets, len(self.centres))), targets)

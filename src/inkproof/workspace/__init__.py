@@ -1,0 +1,1 @@
+"""A folder with params.yaml, dvc.yaml, data and results."""

@@ -1,0 +1,32 @@
+"""`inkproof init`."""
+
+from contextlib import chdir
+from pathlib import Path
+
+from inkproof.config import load_params
+from inkproof.files import write_text
+from inkproof.workspace import paths
+from inkproof.workspace.pipeline import template, write_pipeline
+from inkproof.workspace.tools import dvc, git
+
+
+def create_workspace(folder: Path) -> None:
+    """Add what a workspace lacks, and keep what it has."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with chdir(folder):
+        if not paths.PARAMS.exists():
+            write_text(paths.PARAMS, template("params.yaml"))
+        write_pipeline(load_params(paths.PARAMS))
+        keep_data_out_of_git()
+        if git("rev-parse", "--git-dir") is None:
+            git("init", "--quiet")
+        if not Path(".dvc").is_dir():
+            dvc("init", *([] if Path(".git").exists() else ["--subdir"]))
+            dvc("config", "core.analytics", "false")
+
+
+def keep_data_out_of_git() -> None:
+    path, rules = Path(".gitignore"), template("gitignore")
+    present = path.read_text(encoding="utf-8") if path.exists() else ""
+    if not set(rules.splitlines()[1:]) <= set(present.splitlines()):
+        write_text(path, f"{present}\n{rules}".lstrip())

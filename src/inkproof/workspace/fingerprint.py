@@ -1,0 +1,44 @@
+"""What a stage depends on besides its data: its own resolved settings, and the code that it imports."""
+
+import hashlib
+import re
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from inkproof.config import Settings
+
+_PACKAGE = Path(__file__).parents[1]
+# These cannot change what a stage writes. Defaults in `config` count through the resolved settings.
+_BYSTANDERS = ("config", "errors", "registry", "workspace")
+
+
+def fingerprint(stage: str, settings: Settings, variant: str = "") -> dict[str, Any]:
+    """`variant` is the profile of a preprocess stage, or the model of a train or evaluate stage."""
+    return {"settings": stage_settings(stage, settings, variant), "code": code_hash(stage)}
+
+
+def stage_settings(stage: str, settings: Settings, variant: str = "") -> dict[str, Any]:
+    sections = {"generate": ["synthetic"], "preprocess": ["audit"], "pairs": ["split", "pairs"]}.get(stage, [stage])
+    values = settings.model_dump(include=set(sections))
+    if stage in ("preprocess", "train"):
+        profile = variant if stage == "preprocess" else settings.profile_of(variant)
+        values["preprocess"] = settings.preprocess[profile].model_dump()
+    return values
+
+
+@cache
+def code_hash(stage: str) -> str:
+    sources: dict[str, str] = {}
+    pending = [f"stages.{stage}"]
+    while pending:
+        module = pending.pop()
+        if module in sources or module.startswith(_BYSTANDERS):
+            continue
+        stem = _PACKAGE.joinpath(*module.split("."))
+        path = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
+        if path.exists():  # if not, it was a function's name
+            sources[module] = path.read_text(encoding="utf-8")
+            for parent, names in re.findall(r"^\s*from inkproof\.([\w.]+) import (\([^)]*|.*)", sources[module], re.M):
+                pending += [parent, *(f"{parent}.{name}" for name in re.findall(r"\w+", names))]
+    return hashlib.sha256("\0".join(sources[module] for module in sorted(sources)).encode()).hexdigest()

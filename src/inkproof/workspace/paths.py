@@ -1,0 +1,43 @@
+"""Where everything lies in a workspace. Stages run in its root, so the paths are relative."""
+
+from pathlib import Path
+
+PARAMS = Path("params.yaml")
+PIPELINE = Path("dvc.yaml")
+SCRATCH = Path(".inkproof")
+PLAN = SCRATCH / "plan"
+
+
+def raw(dataset: str) -> Path:
+    return Path("data/raw", dataset)
+
+
+def processed(dataset: str, profile: str) -> Path:
+    return Path("data/processed", dataset, profile)
+
+
+def paired(dataset: str) -> Path:
+    return Path("data/pairs", dataset)
+
+
+def model(dataset: str, architecture: str) -> Path:
+    return Path("models", dataset, architecture)
+
+
+def audit(dataset: str, profile: str) -> Path:
+    return Path("reports", dataset, f"audit-{profile}.json")
+
+
+class Reports:
+    def __init__(self, dataset: str, architecture: str) -> None:
+        folder = Path("reports", dataset, architecture)
+        self.training = folder / "training.json"
+        self.history = folder / "history.csv"
+        self.scores = folder / "scores.csv"
+        self.metrics = folder / "metrics.json"
+        self.roc = {kind: folder / f"roc-{kind}.csv" for kind in ("skilled", "random")}
+        self.summary = folder / "report.md"
+
+
+def checkpoint(dataset: str, architecture: str) -> Path:
+    return SCRATCH / "checkpoints" / dataset / f"{architecture}.pt"

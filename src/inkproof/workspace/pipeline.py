@@ -1,0 +1,77 @@
+"""dvc.yaml, and the files through which DVC sees each stage's settings and code."""
+
+import json
+import re
+from collections.abc import Iterator
+from importlib.resources import files
+
+from inkproof.config import Settings, load_params
+from inkproof.errors import InputError
+from inkproof.files import write_json, write_text
+from inkproof.workspace import paths
+from inkproof.workspace.fingerprint import fingerprint
+
+
+def plan(check: bool) -> None:
+    params = load_params(paths.PARAMS)
+    if write_pipeline(params) and check:  # DVC has already read the old one
+        raise InputError(f"the stages in {paths.PIPELINE} were out of date and are now rewritten: run it again")
+    _write_fingerprints(params)
+
+
+def template(name: str) -> str:
+    return (files("inkproof.workspace") / "templates" / name).read_text(encoding="utf-8")
+
+
+def render(params: dict[str, Settings]) -> str:
+    """The template, with the lists that DVC cannot work out once a dataset overrides its models or profiles."""
+    profiles = [(name, profile) for name, settings in params.items() for profile in settings.profiles]
+    models = [(name, model) for name, settings in params.items() for model in dict.fromkeys(settings.models)]
+    blocks = {
+        "synthetic": [f"- {json.dumps(name)}" for name, settings in params.items() if settings.synthetic],
+        "datasets": [f"- {json.dumps(name)}" for name in params],
+        "profiles": [f"{d}-{p}: {json.dumps({'dataset': d, 'profile': p})}" for d, p in profiles],
+        "models": [
+            f"{d}-{m}: {json.dumps({'dataset': d, 'model': m, 'profile': params[d].profile_of(m)})}" for d, m in models
+        ],
+        "plots": [line for dataset, model in models for line in _plots(dataset, model)],
+    }
+
+    def fill(match: re.Match[str]) -> str:
+        indent, start, name = match.groups()
+        return indent + start + ("".join(f"\n{indent}  {line}" for line in blocks[name]) or " []")
+
+    return re.sub(r"^( *)(.*) <(\w+)>$", fill, template("dvc.yaml"), flags=re.MULTILINE)
+
+
+def _plots(dataset: str, model: str) -> Iterator[str]:
+    reports = paths.Reports(dataset, model)
+    history = reports.history.as_posix()
+    yield f"- {dataset}-{model}-loss: {{x: step, y: {{{history}: loss}}}}"
+    yield f"- {dataset}-{model}-validation: {{x: step, y: {{{history}: mean_eer}}}}"
+    yield f"- {dataset}-{model}-roc:"
+    yield "    x: far"
+    yield "    y:"
+    yield from (f"      {path.as_posix()}: true_accept_rate" for path in reports.roc.values())
+
+
+def write_pipeline(params: dict[str, Settings]) -> bool:
+    """Bring dvc.yaml up to date, and say whether it had to change."""
+    text = render(params)
+    present = paths.PIPELINE.read_text(encoding="utf-8") if paths.PIPELINE.exists() else ""
+    if present and not present.startswith("# Written by `inkproof plan`"):
+        raise InputError(f"{paths.PIPELINE.absolute()} is another pipeline's, and would be overwritten: move it away")
+    if present != text:
+        write_text(paths.PIPELINE, text)
+    return present != text
+
+
+def _write_fingerprints(params: dict[str, Settings]) -> None:
+    paths.PLAN.mkdir(parents=True, exist_ok=True)
+    for dataset, settings in params.items():
+        jobs = [("generate", "")] if settings.synthetic else []
+        jobs += [*(("preprocess", profile) for profile in settings.profiles), ("pairs", "")]
+        jobs += [(stage, model) for stage in ("train", "evaluate") for model in settings.models]
+        for stage, variant in jobs:
+            name = f"{dataset}-{variant}" if variant else dataset
+            write_json(paths.PLAN / f"{stage}@{name}.json", fingerprint(stage, settings, variant))

@@ -1,0 +1,25 @@
+"""Running git and DVC in the workspace."""
+
+import subprocess
+import sys
+
+from inkproof.errors import InputError
+
+
+def git(*arguments: str) -> str | None:
+    """What the command printed, or None if it failed."""
+    result = subprocess.run(["git", *arguments], capture_output=True, text=True, check=False)
+    return result.stdout.strip() if result.returncode == 0 else None
+
+
+def dvc(*arguments: str) -> None:
+    result = subprocess.run([sys.executable, "-m", "dvc", *arguments], capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise InputError(f"`dvc {' '.join(arguments)}` failed: {result.stderr.strip()}")
+
+
+def commit() -> str:
+    """HEAD, marked `-dirty` if tracked files other than the pipeline's own results differ from it."""
+    head = git("rev-parse", "HEAD")
+    changed = git("status", "--porcelain", "--untracked-files=no", "--", ".", ":!dvc.lock", ":!reports")
+    return f"{head}-dirty" if head and changed else head or "none"
