@@ -58,7 +58,7 @@ def _plain_pass(images: Pixels, training: bool, reuse: bool) -> Pass:
         reference, query = pairs.reference.tolist(), pairs["query"].tolist()
         if not reuse:
             return plain_msn.forward(model, ink[reference], ink[query])
-        encoded = [plain_msn.two_branches(model, part) for part in ink.split(PLAIN_BATCH)]
+        encoded = [plain_msn.two_branches(model, part) for part in torch.split(ink, PLAIN_BATCH)]
         features = torch.cat([torch.stack(branches, 1) for branches in encoded])
         return model.compare(features[reference], features[query])
 

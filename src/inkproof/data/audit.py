@@ -40,8 +40,9 @@ def preprocess_all(raw: Path, manifest: pd.DataFrame, profile: Profile, out: Pat
         for start in range(0, len(rows), FILES_IN_FLIGHT):
             outcomes += pool.map(work, rows[start : start + FILES_IN_FLIGHT])
             bar.update(len(outcomes) - bar.n)
-    for row, first in first_with_content[first_with_content != manifest.index].items():
-        images[row] = images[first]
+    for row, first in enumerate(first_with_content):
+        if row != first:
+            images[row] = images[first]
     images.flush()
     return pd.DataFrame(outcomes, rows, ["pixels", "cause"]).loc[first_with_content].set_axis(manifest.index)
 

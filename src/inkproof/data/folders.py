@@ -12,22 +12,22 @@ from inkproof.errors import InputError, some
 WAYS_OUT = "Say how to read the paths with --pattern, or add a UTF-8 CSV manifest with the columns path, writer, label"
 
 
-def read_folders(images: list[str]) -> Layout:
-    folders = {posixpath.dirname(path) for path in images}
-    shared = posixpath.commonpath(list(folders)).split("/")
-    # Folders around everything are packaging, unless they are all that names a writer or a label.
-    wrapping = len([part for part in shared if part])
-    for depth in range(wrapping, -1, -1):
-        parts = {folder: [part for part in folder.split("/")[depth:] if part] for folder in folders}
-        if any(not is_generic(part) and not label_of(part) for each in parts.values() for part in each):
-            break
-    for folder in folders:
-        parts[folder] += [FORGED for part in shared[:depth] if label_of(part) == FORGED]
+def read_folders(images: list[str], may_be_one_writer: bool) -> Layout:
+    folders = {posixpath.dirname(path): path.split("/")[:-1] for path in images}
+    shared = [part for part in posixpath.commonpath(list(folders)).split("/") if part]
+    # Folders around everything are packaging, unless they give a label or are all that names a writer.
+    depth = len(shared)
+    while depth and not any(_could_be_writer(part) for parts in folders.values() for part in parts[depth:]):
+        depth -= 1
+    outer_labels = [part for part in shared[:depth] if label_of(part)]
 
-    read = {folder: _read_folder(folder, parts[folder]) for folder in sorted(folders)}
+    read = {folder: _read_folder(folder, outer_labels + folders[folder][depth:]) for folder in sorted(folders)}
+    writers = {folder.writer for folder in read.values()}
+    if len(writers) == 1 and not may_be_one_writer:
+        raise InputError(f"{writers.pop()!r} may be the only writer, or a folder of many writers' scans. {WAYS_OUT}")
     forms = {form for *_, form in read.values()}
     _check_one_home_each(read)
-    _check_suffixes_pair_up(read)
+    _check_suffixes_pair_up(writers)
 
     entries = []
     for path in images:
@@ -44,10 +44,14 @@ class _Folder(NamedTuple):
     form: str
 
 
+def _could_be_writer(name: str) -> bool:
+    return not (label_of(name) or is_generic(split_suffix(name)[0]))
+
+
 def _read_folder(folder: str, parts: list[str]) -> _Folder:
     labels = {label for part in parts if (label := label_of(part))}
     names = [part for part in parts if not label_of(part) and not is_neutral(part)]
-    if len(names) != 1 or is_generic(names[0]):
+    if len(names) != 1 or not _could_be_writer(names[0]):
         doubt = f"any of {some(names)} could be the writer" if names[1:] else "no folder names a writer"
         raise InputError(f"for the images in {folder or 'the top folder'!r}, {doubt}. {WAYS_OUT}")
     writer, suffix = split_suffix(names[0])
@@ -71,9 +75,8 @@ def _check_one_home_each(read: dict[str, _Folder]) -> None:
             raise InputError(f"{places} may be one writer or several. {WAYS_OUT}")
 
 
-def _check_suffixes_pair_up(read: dict[str, _Folder]) -> None:
+def _check_suffixes_pair_up(writers: set[str]) -> None:
     """Read as a writer, `017_f` beside `017` would turn forgeries into genuine signatures."""
-    writers = {folder.writer for folder in read.values()}
     for writer in sorted(writers):
         match = re.fullmatch(r"(.+?)[-_ ]*(?:f|fg|fk|forg\w*|fake\w*)", writer, re.IGNORECASE)
         if match and match[1] in writers:

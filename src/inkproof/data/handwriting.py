@@ -45,7 +45,7 @@ class Hand:
             lifts=lifts,
             slant=rng.uniform(-0.2, 0.7),
             rise=rng.uniform(-0.04, 0.12),
-            flourish=rng.uniform([[1, -1], [-0.3, -2.5], [0, -1.5]], [[1.3, 2], [0.5, 0], [1, 0.5]]),
+            flourish=rng.uniform([1, -1, -0.3, -2.5, 0, -1.5], [1.3, 2, 0.5, 0, 1, 0.5]).reshape(3, 2),
         )
 
     def varied(self, rng: Generator, amount: float) -> Self:

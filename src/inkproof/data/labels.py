@@ -10,7 +10,7 @@ _LABELS = {
     **dict.fromkeys(["forged", "forgery", "forgeries", "forge", "forges", "forg", "forgs", "fake", "fakes"], FORGED),
     **dict.fromkeys(["fraud", "frauds", "fraudulent", "skilled", "simulated", "imitation", "imitations"], FORGED),
 }
-# Words that, with digits or label words alone, make a folder's name say what it holds rather than who signed.
+# Words that, alone or with label words, make a folder's name say what it holds rather than who signed.
 _PARTS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "eval", "holdout"}
 _CONTENTS = {"offline", "online", "full", "signature", "signatures", "sig", "sigs", "image", "images", "scan", "scans"}
 _CONTENTS |= {"data", "dataset", "set", "samples", "all"}
@@ -28,14 +28,15 @@ def labels_in(name: str) -> set[str]:
 
 def is_generic(name: str) -> bool:
     """Whether the name says what a folder holds (`train`, `Offline Genuine`), and so cannot be a writer's."""
-    found = words(name)
-    return bool(found) and all(word in _LABELS or word in _PARTS | _CONTENTS | _UNCLEAR for word in found)
+    found = set(words(name))
+    if _is_numbered(name) and found <= _CONTENTS:  # `sig017`
+        return False
+    return bool(found) and found <= _LABELS.keys() | _PARTS | _CONTENTS | _UNCLEAR
 
 
 def is_neutral(name: str) -> bool:
     """Whether a folder (`train`, `scans`) says nothing about writer or label."""
-    found = words(name)
-    return bool(found) and all(word in _PARTS | _CONTENTS for word in found)
+    return is_generic(name) and set(words(name)) <= _PARTS | _CONTENTS
 
 
 def label_of(name: str) -> str | None:
@@ -43,7 +44,11 @@ def label_of(name: str) -> str | None:
     if short := {"g": GENUINE, "f": FORGED}.get(name.casefold()):
         return short
     found = labels_in(name)
-    return found.pop() if len(found) == 1 and is_generic(name) else None
+    return found.pop() if len(found) == 1 and is_generic(name) and not _is_numbered(name) else None
+
+
+def _is_numbered(name: str) -> bool:
+    return any(map(str.isdigit, name))
 
 
 def split_suffix(name: str) -> tuple[str, str | None]:

@@ -1,27 +1,38 @@
 """Work out whose signature each file is, and whether it is genuine. What is ambiguous is refused."""
 
-import re
 from collections import defaultdict
 
 from inkproof.data.folders import WAYS_OUT, read_folders
+from inkproof.data.labels import labels_in
 from inkproof.data.listing import LISTING_SUFFIXES, read_listing
-from inkproof.data.manifest import Entry, Layout
+from inkproof.data.manifest import FORGED, Entry, Layout
 from inkproof.data.pattern import read_pattern
 from inkproof.data.published import PUBLISHED
 from inkproof.data.source import IMAGE_SUFFIXES, Source
 from inkproof.errors import InputError, some
 
 
-def recognise(source: Source, dataset: str, pattern: str | None = None, manifest: str | None = None) -> Layout:
+def recognise(
+    source: Source, dataset: str, pattern: str | None = None, manifest: str | None = None, append: bool = False
+) -> Layout:
     """`dataset` is the name to import under; it chooses where one archive holds several public datasets."""
     images = source.named(IMAGE_SUFFIXES)
-    if not images:
-        raise InputError(f"{source.location} holds no images ({some(sorted(IMAGE_SUFFIXES), 20)})")
-    layout = None if pattern else _by_manifest(source, manifest)
+    tables = [] if pattern else [manifest] if manifest else source.named(LISTING_SUFFIXES)
+    listings = {name: entries for name in tables if (entries := read_listing(source, name))}
     try:
-        layout = layout or (
-            read_pattern(images, pattern) if pattern else _published(images, dataset) or read_folders(images)
-        )
+        if not images:
+            raise InputError(f"it holds no images ({some(sorted(IMAGE_SUFFIXES), 20)})")
+        if len(listings) > 1:
+            raise InputError(f"it holds several manifests ({some(listings)}): give one as the source")
+        if listings:
+            layout = Layout("CSV manifest", *listings.values())
+        elif pattern:
+            layout = read_pattern(images, pattern)
+        else:
+            # A table that we cannot read may call forged what the folders alone would call genuine.
+            if manifest or not any(FORGED in labels_in(path) for path in images):
+                _refuse_tables_of_images(source, tables, manifest)
+            layout = _published(images, dataset) or read_folders(images, may_be_one_writer=append)
         check_consistent(layout.entries)
     except InputError as error:
         raise InputError(f"{source.location}: {error}") from error
@@ -42,18 +53,14 @@ def check_consistent(entries: list[Entry]) -> None:
             raise InputError(f"the writer {writer!r} belongs to more than one person: {some(sorted(hands))}")
 
 
-def _by_manifest(source: Source, chosen: str | None) -> Layout | None:
-    names = [chosen] if chosen else source.named(LISTING_SUFFIXES)
-    found = {name: entries for name in names if (entries := read_listing(source, name))}
-    if len(found) > 1:
-        raise InputError(f"{source.location} holds several manifests ({some(found)}): give one as the source")
-    if found:
-        return Layout("CSV manifest", *found.values())
-    # A manifest that we cannot read may label as forged what the folders alone would call genuine.
-    for name in names:
-        if chosen or re.search("manifest|label|annotation", name, re.IGNORECASE):
-            raise InputError(f"{source.location / name}: no rows under a UTF-8 header with the columns path and writer")
-    return None
+def _refuse_tables_of_images(source: Source, tables: list[str], chosen: str | None) -> None:
+    for name in tables:
+        text = source.read(name).replace(b"\0", b"").lower()
+        if name == chosen or any(suffix.encode() in text for suffix in IMAGE_SUFFIXES):
+            raise InputError(
+                f"{name} has no rows under a header with the columns path and writer, or is not UTF-8: "
+                "mend it, or pass over it with --pattern"
+            )
 
 
 def _published(images: list[str], dataset: str) -> Layout | None:

@@ -77,6 +77,8 @@ def _rows(text: str, where: str) -> Iterator[tuple[int, dict[str, str]]]:
                 elif header and any(cells):
                     if any(cells[len(header) :]):
                         raise InputError(f"{where}, line {reader.line_num}: more cells than the header has columns")
+                    if "label" not in header and any(len(cell) > 1 and label_of(cell) == FORGED for cell in cells):
+                        raise InputError(f"{where}, line {reader.line_num}: a column may hold labels; call it `label`")
                     row = dict(zip(header, cells + [""] * len(header), strict=False))
                     yield reader.line_num, {name: cell for name, cell in row.items() if name in _COLUMNS.values()}
                 elif not header and reader.line_num > _HEADER_WITHIN_ROWS:

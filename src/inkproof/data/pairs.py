@@ -20,7 +20,7 @@ def make_pairs(images: pd.DataFrame, max_per_writer: int, seed: int) -> pd.DataF
     """
     everyone = images[images.label == GENUINE].sort_values("person", kind="stable")
     pool, people = everyone.index.to_numpy(), everyone.person.to_numpy()
-    kinds, pairs = [], []
+    pairs = []
     for writer, own in images.groupby("writer"):
         rng = np.random.default_rng(int(digest(seed, writer), 16))
         is_genuine = own.label.to_numpy() == GENUINE
@@ -35,9 +35,8 @@ def make_pairs(images: pd.DataFrame, max_per_writer: int, seed: int) -> pd.DataF
         start, end = (people.searchsorted(own.person.iloc[0], side) for side in ("left", "right"))
         reference, query = _crossed(rng, len(genuine), len(pool) - (end - start), len(first))
         pairs.append((genuine[reference], pool[np.where(query < start, query, query + end - start)]))
-        kinds += KINDS
     references, queries = zip(*pairs, strict=True)
-    kind = np.repeat(kinds, [len(rows) for rows in references])
+    kind = np.repeat(np.resize(KINDS, len(pairs)), [len(rows) for rows in references])
     return pd.DataFrame({"kind": kind, "reference": np.concatenate(references), "query": np.concatenate(queries)})
 
 

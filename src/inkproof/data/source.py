@@ -87,6 +87,10 @@ def _source(location: Path, found: Iterator[tuple[str, File]]) -> Source:
     return Source(location, files)
 
 
+def _open_binary(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
 def _folder_files(root: Path) -> Iterator[tuple[str, File]]:
     def refuse(error: OSError) -> None:
         raise InputError(f"{error.filename} cannot be read: {error.strerror}")
@@ -98,4 +102,4 @@ def _folder_files(root: Path) -> Iterator[tuple[str, File]]:
                 raise InputError(f"{link} links back to a folder above it")
         for path in (here / name for name in names):
             size = path.stat().st_size if path.exists() else 0
-            yield path.relative_to(root).as_posix(), File(size, partial(path.open, "rb"))
+            yield path.relative_to(root).as_posix(), File(size, partial(_open_binary, path))

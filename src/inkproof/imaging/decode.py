@@ -42,5 +42,5 @@ def _grey(image: Image.Image) -> Pixels:
     layer = image.convert("RGBA")
     opacity = np.asarray(layer.getchannel("A"))
     if np.median(opacity) == 0:  # a signature pad: whatever is opaque is ink, in any colour
-        return 255 - opacity
+        return np.asarray(255 - opacity)
     return np.asarray(Image.alpha_composite(Image.new("RGBA", layer.size, "white"), layer).convert("L"))

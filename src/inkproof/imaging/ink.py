@@ -47,7 +47,7 @@ def _without_small_components(mask: Pixels, min_area: int) -> Pixels:
     keep[0] = False
     if not keep.any():
         raise UnusableImage("the image is blank but for specks")
-    return np.asarray(keep.astype(np.uint8).take(labels))
+    return np.asarray(keep.astype(np.uint8).take(np.asarray(labels, np.int32)))
 
 
 def _signature_box(mask: Pixels) -> tuple[slice, slice]:

@@ -32,6 +32,6 @@ def score_pairs(model: SignatureModel, images: Pixels, pairs: NDArray[np.int64])
     )
     scores = [
         model.score(model.compare(features[batch[:, 0]], features[batch[:, 1]]).double())
-        for batch in torch.from_numpy(positions).to(device).split(PAIRS_PER_BATCH)
+        for batch in torch.split(torch.from_numpy(positions).to(device), PAIRS_PER_BATCH)
     ]
     return torch.cat(scores).cpu().numpy()

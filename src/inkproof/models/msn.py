@@ -84,7 +84,8 @@ class MSN(SignatureModel):
         for guide, stage in zip(self.guides, self.stages[1:], strict=True):
             original = original + guide(F.interpolate(primary, original.shape[2:]))  # (5)
             original, inverse, _ = stage(original, inverse)
-        pooled = [norm(x.float().mean((2, 3))) for norm, x in zip(self.pooled_norms, (original, inverse), strict=True)]
+        means = (x.mean((2, 3), dtype=ink.dtype) for x in (original, inverse))  # not in bf16
+        pooled = [norm(mean) for norm, mean in zip(self.pooled_norms, means, strict=True)]
         return F.rms_norm(torch.stack(pooled, 1), [self.embedding_size], eps=1e-6)  # (7), normalised
 
     def compare(self, reference: Tensor, query: Tensor) -> Tensor:

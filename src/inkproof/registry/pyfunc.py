@@ -17,10 +17,8 @@ class PairScorer(PythonModel):
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         """`reference` and `query` hold image files' bytes. An unusable image fails its own row only."""
-        cells = model_input[["reference", "query"]].map(
-            lambda cell: bytes(cell) if isinstance(cell, bytes | bytearray) else b""
-        )
-        results = self.model.score_files(list(cells.itertuples(index=False, name=None)))
+        pairs = zip(model_input["reference"], model_input["query"], strict=True)
+        results = self.model.score_files([(_file(reference), _file(query)) for reference, query in pairs])
         return pd.DataFrame(
             {
                 "score": pd.Series([result if isinstance(result, float) else None for result in results], dtype=object),
@@ -28,6 +26,11 @@ class PairScorer(PythonModel):
                 "error": ["" if isinstance(result, float) else str(result) for result in results],
             }
         ).set_axis(model_input.index)
+
+
+def _file(cell: object) -> bytes:
+    """A missing cell counts as an empty file."""
+    return bytes(cell) if isinstance(cell, bytes | bytearray) else b""
 
 
 mlflow.models.set_model(PairScorer())

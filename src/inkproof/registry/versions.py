@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+import warnings
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -30,7 +31,8 @@ def ensure_version(name: str, folder: Path, run_id: str, metrics: dict[str, Any]
     if found := client().search_model_versions(f"name = '{name}' and tags.`{MODEL_TAG}` = '{model}'"):
         return found[0]
 
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*input example")  # the only examples at hand are people's signatures
         mlflow.pyfunc.save_model(
             f"{scratch}/model",
             python_model=str(_PACKAGE / "registry" / "pyfunc.py"),
@@ -63,7 +65,7 @@ def ensure_version(name: str, folder: Path, run_id: str, metrics: dict[str, Any]
 def download_folder(version: ModelVersion, into: Path) -> Path:
     """The model folder inside a registered version."""
     root = Path(mlflow.artifacts.download_artifacts(f"models:/{version.name}/{version.version}", dst_path=str(into)))
-    return root / mlflow.models.Model.load(root).flavors["python_function"]["artifacts"]["model"]["path"]
+    return Path(root, mlflow.models.Model.load(root).flavors["python_function"]["artifacts"]["model"]["path"])
 
 
 def _requirements() -> list[str]:

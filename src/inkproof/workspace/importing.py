@@ -36,19 +36,20 @@ def import_dataset(name: str, location: Path, mode: Mode = "new", pattern: str |
     keep_data_out_of_git()
     target, work = paths.raw(name), paths.SCRATCH / "import" / name
     staged, previous = work / "staged", work / "previous"
-    is_manifest = location.suffix.lower() in LISTING_SUFFIXES and location.is_file()
+    listing = normalised(location.name) if location.suffix.lower() in LISTING_SUFFIXES and location.is_file() else None
+    append = mode == "append"
 
     work.mkdir(parents=True, exist_ok=True)
-    with FileLock(paths.SCRATCH / "import.lock"), open_source(location.parent if is_manifest else location) as source:
+    with FileLock(paths.SCRATCH / "import.lock"), open_source(location.parent if listing else location) as source:
         if previous.exists() and not target.exists():  # an import was killed between its two renames
             previous.rename(target)
         _check_target(target, mode)
-        layout = recognise(source, name, pattern, normalised(location.name) if is_manifest else None)
+        layout = recognise(source, name, pattern, listing, append)
         _check_source_is_elsewhere(source, layout, target)
         shutil.rmtree(work)
         staged.mkdir(parents=True)
         try:
-            manifest = ingest(source, layout, staged, target if target.exists() else None, mode == "append")
+            manifest = ingest(source, layout, staged, target if target.exists() else None, append)
             _swap_in(staged, target, previous)
         finally:
             shutil.rmtree(staged, ignore_errors=True)

@@ -1,0 +1,83 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from inkproof.cli import ENVIRONMENT, main
+from inkproof.config import Profile, Synthetic
+from inkproof.data.synthetic import generate
+from inkproof.imaging.preprocess import preprocess
+from inkproof.models.architectures import build
+from inkproof.models.inference import as_input
+from inkproof.workspace.create import create_workspace
+from tests.helpers import TINY, set_params
+
+os.environ |= ENVIRONMENT | {"DVC_NO_ANALYTICS": "1", "MLFLOW_ALLOW_PICKLE_DESERIALIZATION": "false"}
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+os.environ.pop("MLFLOW_TRACKING_URI", None)
+
+
+@pytest.fixture(scope="session")
+def scans(tmp_path_factory):
+    """Twelve synthetic writers as WRITER/genuine|forged/*, without the generator's own records."""
+    folder = tmp_path_factory.mktemp("scans")
+    generate(folder, Synthetic(writers=12, genuine=4, forged=2))
+    for name in ("manifest.csv", "dataset.json"):
+        (folder / name).unlink()
+    return folder
+
+
+@pytest.fixture(scope="session")
+def signature(scans):
+    return (scans / "writer-00000/genuine/00.jpg").read_bytes()
+
+
+@pytest.fixture(scope="session")
+def empty_workspace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("empty")
+    create_workspace(folder)
+    set_params(folder, TINY | {"datasets": {}})
+    return folder
+
+
+@pytest.fixture
+def workspace(empty_workspace, tmp_path, monkeypatch):
+    """The working directory: a workspace with tiny settings and no dataset."""
+    folder = shutil.copytree(empty_workspace, tmp_path / "workspace")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def inkproof(capsys):
+    """Run the command in this process, check its exit status, and return what it printed."""
+
+    def run(*arguments, status=0):
+        actual = main([str(argument) for argument in arguments])
+        output = "".join(capsys.readouterr())
+        assert actual == status, output
+        return output
+
+    return run
+
+
+@pytest.fixture
+def msn(scans):
+    """Untrained, but with no two normalisation layers alike, so that a mix-up of branches shows."""
+    torch.manual_seed(0)
+    model = build("msn", torch.device("cpu"))
+    with torch.no_grad():
+        for name, tensor in model.state_dict().items():
+            if (".norms." in name and name.endswith(("weight", "bias"))) or name.startswith(("hidden", "output")):
+                tensor.add_(0.02 * torch.randn_like(tensor))
+        images = [
+            preprocess(path.read_bytes(), Profile(height=64, width=96)) for path in sorted(scans.rglob("*.jpg"))[::6]
+        ]
+        for module in model.modules():
+            module.momentum = 1.0  # running statistics from one batch
+        model.encode(as_input(torch.from_numpy(np.stack(images))))
+    return model.eval()

@@ -1,0 +1,63 @@
+"""These read real archives from INKPROOF_ARCHIVES, by default ../shared/data, and skip without them."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold, cross_val_predict
+from sklearn.preprocessing import scale
+
+from inkproof.config import Split
+from inkproof.data.ingest import ingest
+from inkproof.data.layouts import recognise
+from inkproof.data.source import open_source
+from inkproof.data.splits import SPLITS, split_people
+from inkproof.evaluation.metrics import equal_error_rate
+from inkproof.imaging.decode import decode
+from inkproof.imaging.ink import extract_ink
+from tests.helpers import ROOT
+
+ARCHIVES = Path(os.environ.get("INKPROOF_ARCHIVES", ROOT.parent / "shared/data"))
+pytestmark = pytest.mark.skipif(not ARCHIVES.is_dir(), reason=f"no real signatures in {ARCHIVES}")
+
+
+@pytest.mark.parametrize(
+    ("name", "writers", "genuine", "forged", "copies", "people"),
+    [
+        ("cedar", 55, 55 * 24, 55 * 24, 0, [40, 10, 5]),
+        ("bhsig-b", 100, 100 * 24, 100 * 30, 1004, [40, 10, 50]),
+        ("bhsig-h", 160, 160 * 24, 160 * 30, 34, [80, 20, 60]),
+        ("utsig", 115, 115 * 27, 115 * 45, 13, [48, 12, 55]),
+        ("chisig", 400, 1993, 2000, 0, [12, 4, 4]),
+    ],
+)
+def test_counts(tmp_path, name, writers, genuine, forged, copies, people):
+    with open_source(ARCHIVES / f"{name}.zip") as source:
+        layout = recognise(source, "any")
+        manifest = ingest(source, layout, tmp_path, None, append=False)
+    assert manifest.writer.nunique() == writers
+    assert manifest.label.value_counts().to_dict() == {"genuine": genuine, "forged": forged}
+    assert manifest.sha256.duplicated().sum() == copies
+    splits = list(split_people(manifest, manifest, layout.name, Split()).values())
+    assert [splits.count(split) for split in SPLITS] == people
+
+
+def test_evening_the_tone_closes_cedars_ink_leak():
+    with open_source(ARCHIVES / "cedar.zip") as source:
+        entries = pd.DataFrame(recognise(source, "cedar").entries[::4])
+        pages = [decode(source.read(path)) for path in entries.path]
+    genuine = (entries.label == "genuine").to_numpy()
+
+    def error_from_tone_alone(even_tone):
+        inks = (extract_ink(page, 10, even_tone) for page in pages)
+        tones = np.round([(ink[ink > 0].mean(), ink[ink > 0].std()) for ink in inks])  # to a grey level
+        guess = cross_val_predict(
+            LogisticRegression(), scale(tones), genuine, groups=entries.writer, cv=GroupKFold(), method="predict_proba"
+        )[:, 1]
+        return equal_error_rate(guess[genuine], guess[~genuine])
+
+    assert error_from_tone_alone(False) < 0.2
+    assert error_from_tone_alone(True) > 0.4

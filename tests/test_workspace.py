@@ -1,0 +1,117 @@
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+from inkproof.config import Settings, load_params
+from inkproof.workspace.pipeline import render, template
+from tests.helpers import ROOT, set_params, shell, snapshot, write_files
+
+
+def test_the_template_shows_every_default(tmp_path):
+    (tmp_path / "params.yaml").write_text(template("params.yaml"))
+    set_params(tmp_path, {"datasets.own": {}})
+    settings = load_params(tmp_path / "params.yaml")["own"]
+    assert (
+        settings.model_dump()
+        == Settings().model_dump()
+        == settings.model_dump(exclude_unset=True) | {"synthetic": None}
+    )
+
+
+def test_the_checkouts_dvc_yaml_is_current():
+    assert (ROOT / "dvc.yaml").read_text() == render(load_params(ROOT / "params.yaml"))
+
+
+def test_init_keeps_what_is_there(tmp_path, inkproof):
+    write_files(tmp_path, {".gitignore": b"mine", "params.yaml": b"datasets: {own: {}}"})
+    inkproof("init", tmp_path)
+    first = snapshot(tmp_path)
+    inkproof("init", tmp_path)
+    assert snapshot(tmp_path) == first
+    assert first[".gitignore"].startswith(b"mine\n") and first["params.yaml"] == b"datasets: {own: {}}"
+
+
+def test_init_does_not_overwrite_another_pipeline(tmp_path, inkproof):
+    write_files(tmp_path, {"dvc.yaml": b"stages: {}"})
+    assert "another pipeline" in inkproof("init", tmp_path, status=2)
+    assert (tmp_path / "dvc.yaml").read_text() == "stages: {}"
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"train.stpes": 3}, "train.stpes: unknown key"),
+        ({"datasets.own.train.steps": 0}, "datasets.own.train.steps: Input should be greater than 0"),
+        ({"models": ["other"]}, "models.0"),
+        ({"msn.profile": "other"}, "'other' is not defined"),
+        ({"datasets": ["own"]}, "mapping"),
+        ({"synthetic": {}}, "belongs under one dataset"),
+    ],
+)
+def test_bad_settings_are_named(workspace, inkproof, changes, cause):
+    set_params(workspace, changes)
+    output = inkproof("plan", status=2)
+    assert "params.yaml" in output and cause in output
+
+
+def test_a_stale_dvc_yaml_is_rewritten_and_stops_the_run(workspace, inkproof):
+    set_params(workspace, {"datasets.new": {}})
+    assert "run it again" in inkproof("plan", "--check", status=2)
+    inkproof("plan", "--check")
+    assert "new-msn" in Path("dvc.yaml").read_text()
+
+
+def replanned(change, **environment):
+    """The stages whose fingerprints a change alters."""
+
+    def plan():
+        shell(".", "inkproof", "plan", **environment)
+        return snapshot(Path(".inkproof/plan"))
+
+    before = plan()
+    change()
+    return {name.removesuffix(".json") for name, content in plan().items() if before[name] != content}
+
+
+@pytest.mark.parametrize(
+    ("changes", "stages"),
+    [
+        ({"train.steps": 9}, {"train@a-msn"}),
+        ({"datasets.b.split.seed": 1}, {"pairs@b"}),
+        ({"datasets.a.preprocess.standard.even_tone": False}, {"preprocess@a-standard", "train@a-msn"}),
+        ({"preprocess.unused.height": 64, "datasets.a.split.seed": 0}, set()),
+    ],
+)
+def test_a_setting_touches_only_its_own_stages(workspace, changes, stages):
+    set_params(workspace, {"datasets": {"a": {}, "b": {"train": {"steps": 3}}}})
+    assert replanned(lambda: set_params(workspace, changes)) == stages
+
+
+@pytest.mark.parametrize(
+    ("module", "stages"),
+    [
+        ("training/losses.py", {"train@a-msn"}),
+        ("data/audit.py", {"preprocess@a-standard"}),
+        ("models/msn.py", {"train@a-msn", "evaluate@a-msn"}),
+        ("cli.py", set()),
+    ],
+)
+def test_installed_code_touches_only_the_stages_that_import_it(workspace, tmp_path, module, stages):
+    set_params(workspace, {"datasets": {"a": {}}})
+    path = shutil.copytree(ROOT / "src/inkproof", tmp_path / "site/inkproof") / module
+    assert replanned(lambda: path.write_text(path.read_text() + "#\n"), PYTHONPATH=str(tmp_path / "site")) == stages
+
+
+@pytest.mark.parametrize(
+    ("modules", "absent"),
+    [
+        ("inkproof.training.loop, inkproof.models.saved, inkproof.data.audit", {"mlflow", "dvc", "kfp", "boto3"}),
+        ("inkproof.cli, inkproof.workspace.pipeline", {"torch", "mlflow", "pandas"}),
+        ("inkproof.stages.register", {"torch"}),
+    ],
+)
+def test_heavy_packages_load_only_where_needed(modules, absent):
+    loaded = shell(".", sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)")
+    assert not absent & set(loaded.split())
