@@ -68,10 +68,17 @@ def test_specks_do_not_decide_the_crop(page, radius):
     np.testing.assert_array_equal(preprocess(encoded(dusty), PROFILE), preprocess(encoded(clean), PROFILE))
 
 
+def test_the_scanners_edge_does_not_decide_the_crop(page):
+    clean = np.pad(page, 80, constant_values=255)
+    edged = clean.copy()
+    edged[4:6, 30:600] = 0
+    np.testing.assert_array_equal(preprocess(encoded(edged), PROFILE), preprocess(encoded(clean), PROFILE))
+
+
 def test_a_dot_and_a_detached_underline_are_kept():
     page = np.full((200, 400), 255, np.uint8)
     cv2.rectangle(page, (50, 40), (300, 120), 0, 3)
-    cv2.line(page, (60, 170), (200, 170), 0, 3)
+    cv2.line(page, (60, 174), (200, 168), 0, 3)
     cv2.circle(page, (150, 80), 3, 0, -1)
     assert np.count_nonzero(extract_ink(page, 10, True)) == np.count_nonzero(page == 0)
 

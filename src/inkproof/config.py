@@ -58,18 +58,18 @@ class Model(Section):
 
 class Train(Section):
     seed: NonNegativeInt = 0
-    steps: PositiveInt = 700
+    steps: PositiveInt = 800
     writers_per_batch: Annotated[int, Field(ge=2)] = 8
     genuine_per_writer: Annotated[int, Field(ge=2)] = 2
     forged_per_writer: NonNegativeInt = 2
     learning_rate: Amount = 0.002
     muon_learning_rate: Amount = 0.02
     weight_decay: Amount = 0.02
-    random_share: Annotated[float, Field(gt=0, lt=1)] = 0.5
+    random_share: Annotated[float, Field(gt=0, lt=1)] = 0.4
     identity_weight: Amount = 1.0
     augmentation: Amount = 1.0
-    start_scale: Annotated[float, Field(gt=0, le=1)] = 1.0
-    validations: PositiveInt = 5
+    start_scale: Annotated[float, Field(gt=0, le=1)] = 0.35
+    validations: PositiveInt = 4
 
 
 class Evaluate(Section):

@@ -11,6 +11,7 @@ MIN_CONTRAST = 20  # grey levels between ink and paper; Otsu splits a blank page
 JOIN_IN_PEN_WIDTHS = 2
 MIN_LENGTH_IN_PEN_WIDTHS = 5
 MIN_SHARE_OF_INK = 0.015
+RULED_ASPECT = 40  # no hand draws a line this straight and level: it is a form's, or the edge of the scanner
 
 
 def extract_ink(grey: Pixels, min_component: int, even_tone: bool) -> Pixels:
@@ -60,11 +61,12 @@ def _signature_box(mask: Pixels) -> tuple[slice, slice]:
 
     inked = np.flatnonzero(mask.view(bool))
     group = groups.ravel()[inked]
-    length = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) - reach
+    breadth, length = np.sort(stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]]).T - (reach - 1)
     weight = np.bincount(group, minlength=len(stats))
     is_stroke = (length >= MIN_LENGTH_IN_PEN_WIDTHS * pen_width) & (weight >= MIN_SHARE_OF_INK * area)
+    is_stroke &= length < RULED_ASPECT * breadth
     if not is_stroke.any():
-        raise UnusableImage("the image holds dots or blots, but no pen strokes")
+        raise UnusableImage("the image holds dots or ruled lines, but no pen strokes")
     rows, columns = np.divmod(inked[is_stroke[group]], mask.shape[1])
     return slice(rows.min(), rows.max() + 1), slice(columns.min(), columns.max() + 1)
 

@@ -19,3 +19,6 @@ class SignatureModel(nn.Module, ABC):
     @abstractmethod
     def score(self, logits: Tensor) -> Tensor:
         """One score a pair; higher is more alike."""
+
+    def forward(self, ink: Tensor) -> Tensor:
+        return self.encode(ink)

@@ -1,5 +1,6 @@
 """Batches of a few writers, in which every genuine image is a reference for all the others."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,9 @@ from torch import Tensor
 from inkproof.config import Train
 from inkproof.data.manifest import GENUINE
 from inkproof.imaging.decode import Pixels
+from inkproof.models.inference import as_input
+
+NORM_BATCHES, NORM_BATCH_SIZE = 8, 32
 
 
 class Batch(NamedTuple):
@@ -47,6 +51,11 @@ class Batches:
         kinds = np.where(same_writer[references, queries], forged[queries], 2)
         arrays = (2 * writer + forged, references, queries, kinds)
         return Batch(images, *(torch.from_numpy(array).to(self.device, non_blocking=True) for array in arrays))
+
+    def unwarped(self, rng: np.random.Generator) -> Iterator[Tensor]:
+        """Model inputs as evaluation sees them, from writers and labels at random."""
+        for drawn in rng.choice(self.rows, (NORM_BATCHES, NORM_BATCH_SIZE)):
+            yield as_input(torch.from_numpy(self.pixels[drawn]).to(self.device))
 
     def _images_of(self, writer: int, rng: np.random.Generator) -> np.ndarray:
         """Always as many, so that kernels meet one shape: genuine images, repeated if need be, fill the gaps."""

@@ -25,7 +25,6 @@ class Learner:
                 (parameter for parameter in parameters if not _is_wide_kernel(parameter)),
                 settings.learning_rate,
                 weight_decay=settings.weight_decay,
-                fused=True,
             ),
         ]
 

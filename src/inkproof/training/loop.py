@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 import torch
+from torch.optim.swa_utils import update_bn
 from tqdm import tqdm
 
 from inkproof.config import Train
@@ -57,6 +58,8 @@ def fit(
 
         validating = progress.step in validate_after
         if validating:
+            # The running averages trail the weights, and describe warped, smaller images: measure them afresh.
+            update_bn(batches.unwarped(rng), model)
             _validate(model, data, progress)
         if validating or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
             progress.seconds += time.monotonic() - saved_at
@@ -78,9 +81,9 @@ def schedule(step: int, settings: Train) -> tuple[float, float]:
 
 def _validate(model: SignatureModel, data: Prepared, progress: Progress) -> None:
     loss = progress.loss_sum.item() / (progress.step - (progress.history[-1]["step"] if progress.history else 0))
-    if not math.isfinite(loss):
-        raise InputError(f"the loss is {loss} by step {progress.step}: lower the learning rates in params.yaml")
     scored = score_split(model, data, VALIDATION)
+    if not math.isfinite(loss) or scored.score.isna().any():
+        raise InputError(f"training diverged by step {progress.step}: lower the learning rates in params.yaml")
     eers = equal_error_rates(scored)
     error = selection_error(eers)
     row = {"step": progress.step, "loss": loss, "mean_eer": error}

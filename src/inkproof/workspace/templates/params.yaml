@@ -35,18 +35,18 @@ msn:
 
 train:
   seed: 0
-  steps: 700
+  steps: 800
   writers_per_batch: 8
   genuine_per_writer: 2
   forged_per_writer: 2
   learning_rate: 0.002  # AdamW: everything but the wide kernels
   muon_learning_rate: 0.02  # Muon: the wide kernels
   weight_decay: 0.02
-  random_share: 0.5  # of the forged pairs' weight, on other writers' signatures
+  random_share: 0.4  # of the forged pairs' weight, on other writers' signatures
   identity_weight: 1.0
   augmentation: 1.0  # 0 turns it off
-  start_scale: 1.0  # images start at this share of their size, and grow
-  validations: 5
+  start_scale: 0.35  # images start at this share of their size, and grow
+  validations: 4
 
 evaluate:
   resamples: 2000
