@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from inkproof.config import load_params
-from inkproof.data.manifest import read_manifest
+from inkproof.config import Synthetic, load_params
+from inkproof.data.manifest import read_manifest, read_origin
+from inkproof.data.synthetic import generate
 from inkproof.data.tables import read_table
 from inkproof.files import read_json
 from tests.helpers import encoded, set_params, shell, snapshot, write_files
@@ -26,6 +27,12 @@ def test_a_zip_is_versioned_by_dvc_and_hidden_from_git(workspace, scans, inkproo
     assert "train@own-msn" in shell(workspace, "dvc", "stage", "list")
     shell(workspace, "git", "add", "--all")
     assert shell(workspace, "git", "ls-files", "data", ".inkproof").split() == ["data/raw/own.dvc"]
+
+
+def test_synthetic_data_stays_marked_under_another_name(workspace, inkproof, tmp_path):
+    generate(tmp_path / "made", Synthetic(writers=2, genuine=2, forged=1))
+    assert "CSV manifest" in inkproof("import", "own", tmp_path / "made/manifest.csv")
+    assert read_origin(RAW).layout == "synthetic"
 
 
 def test_append_and_replace(workspace, inkproof, tmp_path):

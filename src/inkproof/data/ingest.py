@@ -8,7 +8,17 @@ import pandas as pd
 from tqdm import tqdm
 
 from inkproof.data.layouts import check_consistent
-from inkproof.data.manifest import COLUMNS, Entry, Layout, Origin, read_manifest, read_origin, write_dataset
+from inkproof.data.manifest import (
+    COLUMNS,
+    ORIGIN,
+    SYNTHETIC,
+    Entry,
+    Layout,
+    Origin,
+    read_manifest,
+    read_origin,
+    write_dataset,
+)
 from inkproof.data.published import PUBLISHED
 from inkproof.data.source import IMAGE_SUFFIXES, Source
 from inkproof.errors import InputError
@@ -18,6 +28,8 @@ def ingest(source: Source, layout: Layout, out: Path, earlier: Path | None, appe
     """Build the dataset in the empty folder `out`. `earlier` is the one that it extends or replaces."""
     before = read_manifest(earlier) if earlier else pd.DataFrame(columns=COLUMNS)
     origin = Origin(layout=layout.name, stray_files=len(source.files) - len({e.path for e in layout.entries}))
+    if ORIGIN in source.files and f'"{SYNTHETIC}"'.encode() in source.read(ORIGIN):  # it stays so under any name
+        origin.layout = SYNTHETIC
     rows: dict[str, tuple[str, Entry]] = {}  # by folded path, since some file systems ignore case
 
     if earlier and append:

@@ -32,7 +32,7 @@ def recognise(
             # A table that we cannot read may call forged what the folders alone would call genuine.
             if manifest or not any(FORGED in labels_in(path) for path in images):
                 _refuse_tables_of_images(source, tables, manifest)
-            layout = _published(images, dataset) or read_folders(images, may_be_one_writer=append)
+            layout = _by_names(images, dataset, append)
         check_consistent(layout.entries)
     except InputError as error:
         raise InputError(f"{source.location}: {error}") from error
@@ -63,13 +63,12 @@ def _refuse_tables_of_images(source: Source, tables: list[str], chosen: str | No
             )
 
 
-def _published(images: list[str], dataset: str) -> Layout | None:
-    found = {name: [e for path in images if (e := known.entry(path))] for name, known in PUBLISHED.items()}
-    recognised = {entry.path for entries in found.values() for entry in entries}
-    if 2 * len(recognised) <= len(images):
-        return None
+def _by_names(images: list[str], dataset: str, append: bool) -> Layout:
+    found = {name: known.entries(images) for name, known in PUBLISHED.items()}
     names = [name for name, entries in found.items() if entries]
-    if others := sorted(set(images) - recognised):
+    if others := sorted(set(images) - {entry.path for entries in found.values() for entry in entries}):
+        if 2 * len(others) >= len(images):
+            return read_folders(images, may_be_one_writer=append)
         raise InputError(f"it looks like {some(names)}, but these are named otherwise: {some(others)}. {WAYS_OUT}")
     chosen = [name for name in names if len(names) == 1 or dataset.startswith(PUBLISHED[name].short_name)]
     if not chosen:

@@ -1,9 +1,11 @@
 """The public datasets: how their files are named, and how the papers divide their writers."""
 
+import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from inkproof.data.labels import label_of
 from inkproof.data.manifest import FORGED, GENUINE, Entry
 
 
@@ -13,10 +15,17 @@ class Published:
     pattern: str  # matches the end of a path without its extension, in any letter case
     read: Callable[[str, re.Match[str]], Entry]
     people: tuple[int, int, int]  # train, validation, test; validation is a fifth of the paper's training side
+    distinctive: bool = True  # whether its genuine files' names alone could hardly be a user's own
 
-    def entry(self, path: str) -> Entry | None:
-        match = re.search(rf"(?:^|/){self.pattern}\.\w+$", path, re.IGNORECASE)
-        return self.read(path, match) if match else None
+    def entries(self, paths: list[str]) -> list[Entry]:
+        """The paths named as in this dataset, or none if their folders tell another story."""
+        matcher = re.compile(rf"(?:^|/){self.pattern}\.\w+$", re.IGNORECASE)
+        found = [self.read(path, match) for path in paths if (match := matcher.search(path))]
+        homes = {(posixpath.dirname(entry.path), entry.writer, entry.label, entry.forgery_kind) for entry in found}
+        scattered = len(homes) > len({home[1:] for home in homes})
+        misfiled = any(label_of(posixpath.basename(folder)) not in (None, label) for folder, _, label, _ in homes)
+        telling = self.distinctive or any(entry.label == FORGED for entry in found)
+        return found if telling and not scattered and not misfiled else []
 
 
 def _cedar(path: str, match: re.Match[str]) -> Entry:
@@ -47,7 +56,13 @@ PUBLISHED = {
     "BHSig260 Bengali": Published("bhsig-b", _BHSIG.format("B"), _bhsig, (40, 10, 50)),
     "BHSig260 Hindi": Published("bhsig-h", _BHSIG.format("H"), _bhsig, (80, 20, 60)),
     "UTSig": Published(
-        "utsig", r"(?:Genuine|Forgery/(?P<kind>Skilled|Simple|Opposite Hand))/(?P<writer>\d+)/\d+", _utsig, (48, 12, 55)
+        "utsig",
+        r"(?:Genuine|Forgery/(?P<kind>Skilled|Simple|Opposite Hand))/(?P<writer>\d+)/\d+",
+        _utsig,
+        (48, 12, 55),
+        distinctive=False,
     ),
-    "ChiSig": Published("chisig", r"(?P<name>[\u3400-\u9fff]+)-(?P<id>1?\d?\d|200)-\d+", _chisig, (12, 4, 4)),
+    "ChiSig": Published(
+        "chisig", r"(?P<name>[^/-]*[^\x00-\x7f][^/-]*)-(?P<id>1?\d?\d|200)-\d+", _chisig, (12, 4, 4), distinctive=False
+    ),
 }

@@ -1,5 +1,6 @@
-"""MSN: "Attention-based multiple siamese networks with primary representation guiding for offline signature
-verification". Equation numbers are the paper's; docs/model.md lists where we depart from it.
+"""MSN: Xiong, Cheng, Ren and Zhang, "Attention-based multiple siamese networks with primary representation guiding for
+offline signature verification", doi:10.1007/s10032-023-00455-6. Equation numbers are the paper's; docs/model.md lists
+where we depart from it.
 
 The paper draws four branches: reference and query, each original and inverse. They share their weights and the two
 images meet only after global pooling, so `encode` runs one image's two branches and `compare` does the rest.

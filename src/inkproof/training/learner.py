@@ -36,7 +36,7 @@ class Learner:
         # Unlike indexing, index_select sums its gradient in a fixed order on the CPU.
         logits = self.model.compare(features.index_select(0, batch.references), features.index_select(0, batch.queries))
         loss: Tensor = pair_loss(logits, batch.kinds, self.settings.random_share)
-        loss = loss + self.settings.identity_weight * self.identity_loss(features, batch.identities)
+        loss += self.settings.identity_weight * self.identity_loss(features, batch.identities)
         torch.autograd.backward(loss)
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = pace * optimiser.defaults["lr"]
