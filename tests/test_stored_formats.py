@@ -56,4 +56,4 @@ def test_model_format_1(tmp_path):
     (tmp_path / "model.json").write_text(json.dumps(card))
     model = SavedModel.load(tmp_path, torch.device("cpu"))
     scores = model.score_files([(wave(0.05), wave(0.06)), (wave(0.05), wave(0.2))])
-    assert scores == pytest.approx([0.0, 0.0], abs=1e-4)
+    assert scores == pytest.approx([0.179022, 0.178585], abs=1e-5)  # as format 1 was released

@@ -50,19 +50,15 @@ def _chisig(path: str, match: re.Match[str]) -> Entry:
 
 
 _BHSIG = r"(?:(?P<folder>\d+)/)?{}-S-(?P<writer>\d+)-(?P<label>[GF])-\d+"
+_CEDAR = r"(?P<label>original|forgeries)_(?P<writer>\d+)_\d+"
+_UTSIG = r"(?:Genuine|Forgery/(?P<kind>Skilled|Simple|Opposite Hand))/(?P<writer>\d+)/\d+"
+# Any name that is not ASCII, since an archive may have garbled the Chinese.
+_CHISIG = r"(?P<name>[^/-]*[^\x00-\x7f][^/-]*)-(?P<id>1?\d?\d|200)-\d+"
 
 PUBLISHED = {
-    "CEDAR": Published("cedar", r"(?P<label>original|forgeries)_(?P<writer>\d+)_\d+", _cedar, (40, 10, 5)),
+    "CEDAR": Published("cedar", _CEDAR, _cedar, (40, 10, 5)),
     "BHSig260 Bengali": Published("bhsig-b", _BHSIG.format("B"), _bhsig, (40, 10, 50)),
     "BHSig260 Hindi": Published("bhsig-h", _BHSIG.format("H"), _bhsig, (80, 20, 60)),
-    "UTSig": Published(
-        "utsig",
-        r"(?:Genuine|Forgery/(?P<kind>Skilled|Simple|Opposite Hand))/(?P<writer>\d+)/\d+",
-        _utsig,
-        (48, 12, 55),
-        distinctive=False,
-    ),
-    "ChiSig": Published(
-        "chisig", r"(?P<name>[^/-]*[^\x00-\x7f][^/-]*)-(?P<id>1?\d?\d|200)-\d+", _chisig, (12, 4, 4), distinctive=False
-    ),
+    "UTSig": Published("utsig", _UTSIG, _utsig, (48, 12, 55), distinctive=False),
+    "ChiSig": Published("chisig", _CHISIG, _chisig, (12, 4, 4), distinctive=False),
 }
