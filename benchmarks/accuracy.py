@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import results
-from inkproof.config import load_params
+from inkproof.config import Train, load_params
 from inkproof.files import read_json
 from inkproof.workspace import paths
-from inkproof.workspace.tools import commit
 
 KEY = ["dataset", "model", "variant", "trained_on", "protocol", "input_size", "split_seed", "references"]
 
@@ -20,6 +19,7 @@ def row(workspace: Path, dataset: str, model: str) -> dict[str, Any]:
     reports = paths.Reports(dataset, model)
     training, metrics = read_json(workspace / reports.training), read_json(workspace / reports.metrics)
     settings, skilled = training["settings"], metrics["test"]["skilled"]
+    changes = [f"{key}={value}" for key, value in settings["train"].items() if value != getattr(Train(), key)]
     rates = {
         "validation_eer": metrics["validation"]["skilled"]["eer"],
         "eer_skilled": skilled["eer"],
@@ -31,7 +31,7 @@ def row(workspace: Path, dataset: str, model: str) -> dict[str, Any]:
     return {
         "dataset": dataset,
         "model": model,
-        "variant": "default",
+        "variant": " ".join(changes) or "default",
         "trained_on": dataset,
         "protocol": "strict" if settings["audit"]["duplicates"] == "drop" else "duplicates kept",
         "input_size": "{height}x{width}".format(**settings["preprocess"]),
@@ -47,7 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
     parser.add_argument("datasets", nargs="+")
-    parser.add_argument("--commit", default=commit()[:7], help="of the inkproof that ran; this checkout's by default")
+    parser.add_argument("--commit", default=results.version(), help="of the code that ran, if not this checkout's")
     arguments = parser.parse_args()
     params = load_params(arguments.workspace / paths.PARAMS)
     rows = [row(arguments.workspace, name, model) for name in arguments.datasets for model in params[name].models]

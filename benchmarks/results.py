@@ -9,6 +9,8 @@ from typing import Any
 import pandas as pd
 import torch
 
+from inkproof.workspace.tools import commit
+
 FOLDER = Path(__file__).parent / "results"
 
 
@@ -18,6 +20,11 @@ def hardware(device: str) -> str:
     info = Path("/proc/cpuinfo")
     name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     return f"{name[1] if name else platform.machine()}, {os.cpu_count()} cores"
+
+
+def version() -> str:
+    """This checkout's short commit, with its `-dirty` mark."""
+    return re.sub(r"(?<=^\w{7})\w+", "", commit())
 
 
 def update(table: str, rows: list[dict[str, Any]], key: list[str]) -> None:

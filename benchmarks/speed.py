@@ -30,7 +30,6 @@ from inkproof.models.msn import MSN
 from inkproof.models.runtime import best_device, keep_freed_memory
 from inkproof.training.batches import Batch
 from inkproof.training.learner import Learner
-from inkproof.workspace.tools import commit
 
 PLAIN_BATCH = 32
 FORMS = ("plain", "+ reuse", "+ kernels", "+ allocator")
@@ -128,7 +127,7 @@ def main() -> None:
                 speed = {"seconds": taken, "pairs_per_second": len(pairs) / taken}
                 speed |= {"gain": before / taken, "times_plain": seconds[0] / taken}
                 rounded = {name: round(value, 2) for name, value in speed.items()}
-                rows.append({"task": f"msn {task}", "form": form, **rounded, **context, "commit": commit()[:7]})
+                rows.append({"task": f"msn {task}", "form": form, **rounded, **context, "commit": results.version()})
     results.update("speed.csv", rows, key=["task", "form", "hardware"])
 
 

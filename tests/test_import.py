@@ -35,6 +35,22 @@ def test_synthetic_data_stays_marked_under_another_name(workspace, inkproof, tmp
     assert read_origin(RAW).layout == "synthetic"
 
 
+@pytest.mark.parametrize("source", ["my [scans]", "scans.zip", "list.csv"])
+def test_a_source_inside_the_workspace_is_hidden_from_git(workspace, inkproof, source):
+    if source == "scans.zip":
+        shutil.make_archive("scans", "zip", write_files(workspace.parent / "scans", ["a/1.png", "b/1.png"]))
+    else:
+        write_files(Path("my [scans]"), ["a/1.png", "b/1.png"])
+    if source == "list.csv":
+        write_files(
+            workspace, {"top.png": b"", source: b"path,writer\nmy [scans]/a/1.png,a\nmy [scans]/b/1.png,b\ntop.png,b"}
+        )
+    inkproof("import", "own", source)
+    shell(workspace, "git", "add", "--all")
+    tracked = shell(workspace, "git", "ls-files").splitlines()
+    assert "params.yaml" in tracked and not [name for name in tracked if name.endswith((".png", ".zip", ".csv"))]
+
+
 def test_append_and_replace(workspace, inkproof, tmp_path):
     first = write_files(tmp_path / "first", {"a/1.png": b"a1", "b/1.png": b"b1"})
     second = write_files(tmp_path / "second", {"a/1.png": b"other", "b/1.png": b"b1", "=c/1.png": b"c1"})
@@ -47,7 +63,7 @@ def test_append_and_replace(workspace, inkproof, tmp_path):
         inkproof("import", "own", second, "--append")
         manifest = read_manifest(RAW)
         found = {(row.writer, (RAW / row.path).read_bytes(), row.arrival) for row in manifest.itertuples()}
-        assert len(manifest) == 4 and found == {("a", b"a1", 0), ("a", b"other", 0), ("b", b"b1", 0), ("=c", b"c1", 1)}
+        assert len(manifest) == 4 and found == {("a", b"a1", 0), ("a", b"other", 1), ("b", b"b1", 0), ("=c", b"c1", 1)}
     assert ",'=c," in (RAW / "manifest.csv").read_text()
 
     inkproof("import", "own", first, "--replace")

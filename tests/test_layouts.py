@@ -29,7 +29,8 @@ LAYOUTS = [
     ("WRITER/LABEL/*", {"a/Genuine/1.png": ("a", G), "a/FORGED/1.png": ("a", F), "b/real/1.png": ("b", G)}),
     ("WRITER/LABEL/*", {"export/a/1.png": ("a", G), "export/a/forgery/1.png": ("a", F), "export/b/1.png": ("b", G)}),
     ("LABEL/WRITER/*", {"Offline Genuine/a/1.png": ("a", G), "Offline Forgeries/b/1.png": ("b", F)}),
-    ("LABEL/WRITER/*", {"forged/a/1.png": ("a", F), "forged/b/1.png": ("b", F)}),
+    ("WRITER/LABEL/*", {"forgery/a/real/1.png": ("a", G), "forgery/b/fake/1.png": ("b", F)}),
+    ("WRITER/*", {"Ana/0a1b2c3f-4f11-9f00.png": ("Ana", G), "Ana Real/1.png": ("Ana Real", G)}),
     ("WRITER beside WRITER_forg", {"001/1.png": ("001", G), "001_forg/1.png": ("001", F), "002/1.png": ("002", G)}),
     ("WRITER beside WRITER_forg", {"train/a/1.png": ("a", G), "test/b/1.png": ("b", G), "test/b_Forg/1.png": ("b", F)}),
     ("WRITER/*", {"my scans/NA/1.JPG": ("NA", G), "my scans/=1+1/1.jpeg": ("=1+1", G)}),
@@ -60,6 +61,16 @@ def test_layouts_are_recognised(tmp_path, name, expected):
         (["a/1.png", "a_f/1.png"], "forgeries of 'a'"),
         (["a/1.png", "forg_a/1.png"], "unclear"),
         (["genuine/a_forg/1.png", "genuine/b/1.png", "forged/b/1.png"], "unclear"),
+        (["001_G/1.png", "001_F/1.png"], "forgeries of '001_G'"),
+        (["G001/1.png", "F001/1.png"], "forgeries of 'G001'"),
+        (["001/1.png", "001f/1.png"], "forgeries of '001'"),
+        (["001/g_001_1.png", "001/f_001_1.png", "002/1.png"], "named like a forgery"),
+        (["001/c-001-01.png", "001/cf-001-01.png", "002/1.png"], "named like a forgery"),
+        (["001/s001g1.png", "001/s001f1.png", "002/1.png"], "named like a forgery"),
+        (["dataset1/real/1.png", "dataset2/forge/1.png"], "no folder names a writer"),
+        (["forgeries_2024/a/1.png", "forgeries_2024/b/1.png"], "may not hold genuine"),
+        (["signature_forgery/a/1.png", "signature_forgery/b/1.png"], "every image a forgery"),
+        (["Tom Forge/1.png", "Tom/1.png"], "unclear"),
         (["01/1.png", "1/1.png"], "may be one"),
         (["original_1_1.png", "original_1_2.png", "other.png"], "named otherwise"),
         (["Bengali/1/B-S-1-G-01.tif", "Hindi/1/H-S-1-G-01.tif"], "bhsig-b or bhsig-h"),
@@ -78,6 +89,21 @@ def test_one_writer_can_be_appended(tmp_path):
     assert read(tmp_path, list(expected), append=True) == ("WRITER/LABEL/*", expected)
 
 
+def test_a_folder_of_many_writers_is_not_appended_as_one(tmp_path):
+    with pytest.raises(InputError, match="may be the only writer"):
+        read(tmp_path, ["march/ana_1.png", "march/bob_1.png"], append=True)
+
+
+def test_the_sources_own_name_can_be_the_label(tmp_path):
+    expected = {"a/1.png": ("a", F), "a/2.png": ("a", F)}
+    assert read(tmp_path / "forged", list(expected), append=True) == ("LABEL/WRITER/*", expected)
+
+
+def test_a_pattern_that_reads_two_ways_is_refused(tmp_path):
+    with pytest.raises(InputError, match="'ana' or 'ana_lee'"):
+        read(tmp_path, ["ana_lee_1.png"], pattern="{writer}_*.png")
+
+
 def test_the_dataset_name_chooses_a_half_of_bhsig260(tmp_path):
     files = ["Bengali/1/B-S-1-G-01.tif", "Hindi/1/H-S-1-G-01.tif"]
     assert read(tmp_path, files, "bhsig-h") == ("BHSig260 Hindi", {files[1]: ("1", G)})
@@ -85,7 +111,7 @@ def test_the_dataset_name_chooses_a_half_of_bhsig260(tmp_path):
 
 @pytest.mark.parametrize("pattern", ["{label}/{writer}_*.png", r"(?:(?P<forged>fake)|real)/(?P<writer>\d+)_"])
 def test_patterns(tmp_path, pattern):
-    expected = {"x/real/12_a_b.png": ("12", G), "x/fake/12_a.png": ("12", F)}
+    expected = {"x/real/12_b.png": ("12", G), "x/fake/12_a.png": ("12", F)}
     assert read(tmp_path, list(expected), pattern=pattern) == ("pattern", expected)
 
 
@@ -128,6 +154,8 @@ def test_manifests_as_people_save_them(tmp_path, text):
         (b"path,writer,label\nimg/1.png,a,1\n", "line 2: the label '1' is unclear"),
         (b"path,writer,label\nimg/1.png,a\n", "line 2: the label is empty"),
         (b"path,writer,is_forged\nimg/1.png,a,yes\n", "may hold labels"),
+        (b"path,writer,y\nimg/1.png,a,0\nimg/2.png,a,1\n", "may hold labels"),
+        (b"path,writer,category\nimg/1.png,a,G\nimg/2.png,a,F\n", "may hold labels"),
         (b"path,writer,verdict\nimg/1.png,a,forged\n", "may hold labels"),
         (b"path,writer\nimg/1.png,a\nimg/3.png,a\n", "line 3: 'img/3.png' is not a file"),
         (b"path,writer\n../secret.png,a\n", "is not a file in"),

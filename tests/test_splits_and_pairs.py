@@ -31,6 +31,13 @@ def test_every_split_is_usable_and_stays_put_when_writers_are_appended(seed, siz
     assert before.items() <= split(grown, seed).items()
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_more_images_of_known_writers_move_nobody(seed):
+    first = pd.concat([manifest(range(8)), manifest(range(8, 12), genuine=1)], ignore_index=True)
+    grown = pd.concat([first, manifest(range(8, 12)).assign(arrival=1)], ignore_index=True)
+    assert split(first, seed) == split(grown, seed)
+
+
 def test_a_large_datasets_split_depends_on_names_and_seed_alone():
     splits = split(manifest(range(1000)))
     assert split(manifest(range(100))).items() <= splits.items()

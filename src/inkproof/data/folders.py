@@ -5,34 +5,47 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from inkproof.data.labels import is_generic, is_neutral, label_of, labels_in, split_suffix
+from inkproof.data.labels import (
+    casts_doubt,
+    is_generic,
+    is_neutral,
+    label_of,
+    labels_in,
+    named_like_a_forgery,
+    split_suffix,
+)
 from inkproof.data.manifest import FORGED, GENUINE, Entry, Layout
 from inkproof.errors import InputError, some
 
 WAYS_OUT = "Say how to read the paths with --pattern, or add a UTF-8 CSV manifest with the columns path, writer, label"
 
 
-def read_folders(images: list[str], may_be_one_writer: bool) -> Layout:
+def read_folders(images: list[str], source_name: str, may_be_one_writer: bool) -> Layout:
     folders = {posixpath.dirname(path): path.split("/")[:-1] for path in images}
     shared = [part for part in posixpath.commonpath(list(folders)).split("/") if part]
     # Folders around everything are packaging, unless they give a label or are all that names a writer.
     depth = len(shared)
     while depth and not any(_could_be_writer(part) for parts in folders.values() for part in parts[depth:]):
         depth -= 1
-    outer_labels = [part for part in shared[:depth] if label_of(part)]
+    inner = {folder: parts[depth:] for folder, parts in folders.items()}
+    if not any(label_of(part) or split_suffix(part)[1] for parts in inner.values() for part in parts):
+        for wrapper in filter(casts_doubt, [source_name, *shared[:depth]]):
+            if label_of(wrapper) != FORGED:
+                raise InputError(f"{wrapper!r} may not hold genuine signatures, and no folder says. {WAYS_OUT}")
+            inner = {folder: [wrapper, *parts] for folder, parts in inner.items()}
 
-    read = {folder: _read_folder(folder, outer_labels + folders[folder][depth:]) for folder in sorted(folders)}
+    read = {folder: _read_folder(folder, inner[folder]) for folder in sorted(folders)}
     writers = {folder.writer for folder in read.values()}
-    if len(writers) == 1 and not may_be_one_writer:
+    if len(writers) == 1 and not (may_be_one_writer and _are_one_series(images)):
         raise InputError(f"{writers.pop()!r} may be the only writer, or a folder of many writers' scans. {WAYS_OUT}")
     forms = {form for *_, form in read.values()}
     _check_one_home_each(read)
-    _check_suffixes_pair_up(writers)
+    _check_no_label_in_names(writers)
 
     entries = []
     for path in images:
         writer, label, _ = read[posixpath.dirname(path)]
-        if label != FORGED and _named_like_a_forgery(path, writer):
+        if label != FORGED and named_like_a_forgery(path, writer):
             raise InputError(f"{path} is named like a forgery, but its folder is not. {WAYS_OUT}")
         entries.append(Entry.of(path, writer, label or GENUINE))
     return Layout(" and ".join(sorted(forms - {"WRITER/*"})) or "WRITER/*", entries)
@@ -75,15 +88,19 @@ def _check_one_home_each(read: dict[str, _Folder]) -> None:
             raise InputError(f"{places} may be one writer or several. {WAYS_OUT}")
 
 
-def _check_suffixes_pair_up(writers: set[str]) -> None:
-    """Read as a writer, `017_f` beside `017` would turn forgeries into genuine signatures."""
+def _check_no_label_in_names(writers: set[str]) -> None:
+    """Read as a writer, `017_f` beside `017`, or `F017` beside `G017`, would turn forgeries into genuine signatures."""
+
+    def unmarked(name: str, mark: str) -> set[str]:
+        return {re.sub(form, "", name, flags=re.IGNORECASE) for form in (f"^({mark})[-_ ]*", f"[-_ ]*({mark})$")}
+
+    genuine = {stem: writer for writer in sorted(writers) for stem in {writer} | unmarked(writer, "g|gen|genuine|real")}
     for writer in sorted(writers):
-        match = re.fullmatch(r"(.+?)[-_ ]*(?:f|fg|fk|forg\w*|fake\w*)", writer, re.IGNORECASE)
-        if match and match[1] in writers:
-            raise InputError(f"{writer!r} may be a writer or the forgeries of {match[1]!r}. {WAYS_OUT}")
+        for stem in (unmarked(writer, "f|fg|fk|forg[a-z]*|fakes?") - {writer}) & genuine.keys():
+            raise InputError(f"{writer!r} may be a writer or the forgeries of {genuine[stem]!r}. {WAYS_OUT}")
 
 
-def _named_like_a_forgery(path: str, writer: str) -> bool:
-    stem = posixpath.splitext(posixpath.basename(path))[0].replace(writer, "")
-    lone_f = re.search(r"(^|[-_ ])f[-_ ]?\d{1,3}$|\d[-_ ]f$", stem, re.IGNORECASE)
-    return FORGED in labels_in(stem) or bool(lone_f)
+def _are_one_series(images: list[str]) -> bool:
+    """Whether each folder's files differ by a closing number alone, unlike `ana_1.png` and `bob_1.png`."""
+    series = {re.sub(r"[-_ (]*\d*\)?$", "", posixpath.splitext(path)[0]) for path in images}
+    return len(series) == len({posixpath.dirname(path) for path in images})

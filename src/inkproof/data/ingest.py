@@ -34,8 +34,8 @@ def ingest(source: Source, layout: Layout, out: Path, earlier: Path | None, appe
 
     if earlier and append:
         known = read_origin(earlier)
-        if known.layout != layout.name and {known.layout, layout.name} & set(PUBLISHED):
-            raise InputError(f"{layout.name} cannot be appended to {known.layout}: their writers' numbers would mix")
+        if known.layout != origin.layout and {known.layout, origin.layout} & {*PUBLISHED, SYNTHETIC}:
+            raise InputError(f"{origin.layout} cannot be appended to {known.layout}: their writers would mix")
         for sha256, *fields in before[["sha256", *Entry._fields]].to_numpy():
             rows[fields[0].casefold()] = (sha256, Entry(*fields))
         check_consistent([entry for _, entry in rows.values()] + layout.entries)
@@ -59,9 +59,9 @@ def ingest(source: Source, layout: Layout, out: Path, earlier: Path | None, appe
         (out / entry.path).write_bytes(data)
 
     manifest = pd.DataFrame([(sha256, *entry) for sha256, entry in rows.values()], columns=["sha256", *Entry._fields])
-    arrivals = dict(zip(before.person, before.arrival, strict=True))
+    arrivals = dict(zip(before.sha256, before.arrival, strict=True))
     now = max(arrivals.values(), default=-1) + 1
-    manifest["arrival"] = [arrivals.get(person, now) for person in manifest.person]
+    manifest["arrival"] = [arrivals.get(sha256, now) for sha256 in manifest.sha256]
     if not (earlier and append and len(manifest) == len(before)):
         write_dataset(out, manifest, origin)
     return manifest

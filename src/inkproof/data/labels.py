@@ -1,6 +1,7 @@
 """The words that people use for labels, in folder names, file names and manifests."""
 
 import re
+from pathlib import PurePosixPath
 
 from inkproof.data.manifest import FORGED, GENUINE
 
@@ -9,9 +10,11 @@ _LABELS = {
     **dict.fromkeys(["authentic", "reference", "references", "ref", "refs"], GENUINE),
     **dict.fromkeys(["forged", "forgery", "forgeries", "forge", "forges", "forg", "forgs", "fake", "fakes"], FORGED),
     **dict.fromkeys(["fraud", "frauds", "fraudulent", "skilled", "simulated", "imitation", "imitations"], FORGED),
+    **dict.fromkeys(["counterfeit", "counterfeits"], FORGED),
 }
 # Words that, alone or with label words, make a folder's name say what it holds rather than who signed.
 _PARTS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev", "eval", "holdout"}
+_PARTS |= {"fold", "batch", "part"}
 _CONTENTS = {"offline", "online", "full", "signature", "signatures", "sig", "sigs", "image", "images", "scan", "scans"}
 _CONTENTS |= {"data", "dataset", "set", "samples", "all"}
 _UNCLEAR = {"questioned", "disputed", "disguised", "query", "queries", "unknown", "true", "false", "good", "bad"}
@@ -29,7 +32,7 @@ def labels_in(name: str) -> set[str]:
 def is_generic(name: str) -> bool:
     """Whether the name says what a folder holds (`train`, `Offline Genuine`), and so cannot be a writer's."""
     found = set(words(name))
-    if _is_numbered(name) and found <= _CONTENTS:  # `sig017`
+    if _is_numbered(name) and found <= {"sig", "signature"}:  # `sig017`
         return False
     return bool(found) and found <= _LABELS.keys() | _PARTS | _CONTENTS | _UNCLEAR
 
@@ -47,13 +50,25 @@ def label_of(name: str) -> str | None:
     return found.pop() if len(found) == 1 and is_generic(name) and not _is_numbered(name) else None
 
 
+def casts_doubt(name: str) -> bool:
+    """Whether what lies under a folder of this name may not be genuine."""
+    return FORGED in labels_in(name) or bool(set(words(name)) & {"questioned", "disputed", "disguised"})
+
+
+def named_like_a_forgery(path: str, writer: str) -> bool:
+    """`forged_1.png`, `017-F-02.png`, `cf-017-02.png`; but not for a word of the writer's own name."""
+    stem = PurePosixPath(path).stem
+    found = set(words(re.sub(r"[0-9a-f]{8}[0-9a-f-]*", " ", stem, flags=re.IGNORECASE)))  # a hash is full of Fs
+    return any(word in ("f", "cf", "false") or _LABELS.get(word) == FORGED for word in found - set(words(writer)))
+
+
 def _is_numbered(name: str) -> bool:
     return any(map(str.isdigit, name))
 
 
 def split_suffix(name: str) -> tuple[str, str | None]:
     """`017_forg` is (`017`, forged); `017` is (`017`, None)."""
-    match = re.fullmatch(r"(.+?)[-_ ]+([^\W\d_]+)", name)
+    match = re.fullmatch(r"(.+?)[-_]+([^\W\d_]+)", name)
     if match and match[2].casefold() in _LABELS:
         return match[1], _LABELS[match[2].casefold()]
     return name, None

@@ -32,8 +32,10 @@ def recognise(
             # A table that we cannot read may call forged what the folders alone would call genuine.
             if manifest or not any(FORGED in labels_in(path) for path in images):
                 _refuse_tables_of_images(source, tables, manifest)
-            layout = _by_names(images, dataset, append)
+            layout = _published(images, dataset) or read_folders(images, source.location.resolve().stem, append)
         check_consistent(layout.entries)
+        if not append and all(entry.label == FORGED for entry in layout.entries):
+            raise InputError(f"its names make every image a forgery, and a dataset needs genuine ones. {WAYS_OUT}")
     except InputError as error:
         raise InputError(f"{source.location}: {error}") from error
     return layout
@@ -63,12 +65,12 @@ def _refuse_tables_of_images(source: Source, tables: list[str], chosen: str | No
             )
 
 
-def _by_names(images: list[str], dataset: str, append: bool) -> Layout:
+def _published(images: list[str], dataset: str) -> Layout | None:
     found = {name: known.entries(images) for name, known in PUBLISHED.items()}
     names = [name for name, entries in found.items() if entries]
     if others := sorted(set(images) - {entry.path for entries in found.values() for entry in entries}):
         if 2 * len(others) >= len(images):
-            return read_folders(images, may_be_one_writer=append)
+            return None
         raise InputError(f"it looks like {some(names)}, but these are named otherwise: {some(others)}. {WAYS_OUT}")
     chosen = [name for name in names if len(names) == 1 or dataset.startswith(PUBLISHED[name].short_name)]
     if not chosen:

@@ -8,7 +8,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 
-from inkproof.data.labels import label_of, labels_in
+from inkproof.data.labels import label_of, labels_in, named_like_a_forgery
 from inkproof.data.manifest import FORGED, GENUINE, Entry
 from inkproof.data.source import Source, normalised
 from inkproof.errors import InputError
@@ -31,6 +31,7 @@ def read_listing(source: Source, name: str) -> list[Entry] | None:
     rows = list(_rows(data.decode("utf-8-sig", errors="replace"), str(where)))
     if not rows:
         return None
+    _check_no_unread_labels([row for _, row in rows], str(where))
 
     by_folded_path = defaultdict(list)
     for path in source.files:
@@ -47,14 +48,16 @@ def read_listing(source: Source, name: str) -> list[Entry] | None:
     entries = []
     for line, row in rows:
         try:
-            if any("\ufffd" in cell for cell in row.values()):
+            if any("\ufffd" in cell for column, cell in row.items() if column in _COLUMNS.values()):
                 raise InputError("the text is not UTF-8; save the file as CSV UTF-8")
             if empty := [column for column in ("path", "writer", "label") if row.get(column) == ""]:
                 raise InputError(f"the {empty[0]} is empty")
             label = label_of(row.get("label", GENUINE))
             if label is None:
                 raise InputError(f"the label {row['label']!r} is unclear: write genuine or forged")
-            if "label" not in row and FORGED in labels_in(row["path"]):
+            if "label" not in row and (
+                FORGED in labels_in(row["path"]) or named_like_a_forgery(row["path"], row["writer"])
+            ):
                 raise InputError(f"{row['path']!r} is named like a forgery, but there is no label column")
             person, kind = row.get("person", ""), row.get("forgery_kind", "").lower()
             entries.append(Entry.of(locate(row["path"]), row["writer"], label, person, kind))
@@ -77,10 +80,7 @@ def _rows(text: str, where: str) -> Iterator[tuple[int, dict[str, str]]]:
                 elif header and any(cells):
                     if any(cells[len(header) :]):
                         raise InputError(f"{where}, line {reader.line_num}: more cells than the header has columns")
-                    if "label" not in header and any(len(cell) > 1 and label_of(cell) == FORGED for cell in cells):
-                        raise InputError(f"{where}, line {reader.line_num}: a column may hold labels; call it `label`")
-                    row = dict(zip(header, cells + [""] * len(header), strict=False))
-                    yield reader.line_num, {name: cell for name, cell in row.items() if name in _COLUMNS.values()}
+                    yield reader.line_num, dict(zip(header, cells + [""] * len(header), strict=False))
                 elif not header and reader.line_num > _HEADER_WITHIN_ROWS:
                     break
         except csv.Error as error:
@@ -94,7 +94,14 @@ def _checked(header: list[str], where: str) -> list[str]:
     for name in header:
         if name in _COLUMNS.values() and header.count(name) > 1:
             raise InputError(f"{where}: two columns could hold the {name}; remove or rename one")
-        # Passing over such a column would file forgeries as genuine.
-        if "label" not in header and re.search("label|class|type|kind|status|target|forg|genuine|fake|real", name):
-            raise InputError(f"{where}: the column {name!r} may hold labels; call it `label`, with genuine or forged")
     return header
+
+
+def _check_no_unread_labels(rows: list[dict[str, str]], where: str) -> None:
+    """Passing over a column of labels would file forgeries as genuine."""
+    for column in [] if "label" in rows[0] else sorted(rows[0].keys() - {"path", "writer", "person"}):
+        values = {row.get(column, "").casefold() for row in rows}
+        is_flag = len(values) > 1 and values <= {"", "0", "1", "-1", "x", "y", "n", "yes", "no", "true", "false"}
+        is_named_so = re.search("label|class|target|forg|genuine|fake|real|fraud|authentic", column)
+        if is_flag or is_named_so or any(label_of(value) == FORGED for value in values):
+            raise InputError(f"{where}: the column {column!r} may hold labels; add `label`, with genuine or forged")

@@ -35,7 +35,7 @@ class Layout(NamedTuple):
     entries: list[Entry]
 
 
-# `arrival` numbers the import that first brought a person, so that later imports cannot move their split.
+# `arrival` numbers the import that first brought an image, so that later imports cannot move anyone's split.
 COLUMNS = ["sha256", *Entry._fields, "arrival"]
 
 

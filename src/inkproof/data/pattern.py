@@ -2,35 +2,42 @@
 
 import re
 
-from inkproof.data.labels import is_generic, label_of, labels_in
+from inkproof.data.labels import is_generic, label_of, labels_in, named_like_a_forgery
 from inkproof.data.manifest import FORGED, GENUINE, Entry, Layout
 from inkproof.errors import InputError, some
 
 
 def read_pattern(images: list[str], pattern: str) -> Layout:
-    matcher = _compiled(pattern)
+    matcher, greedy = _compiled(pattern, "[^/]+?"), _compiled(pattern, "[^/]+")
     matches = {path: matcher.search(path) for path in images}
     if missed := [path for path, match in matches.items() if not match]:
         raise InputError(f"--pattern does not match {some(missed)}")
     entries = []
     for path, match in matches.items():
-        assert match
+        other = greedy.search(path)
+        assert match and other
+        if match["writer"] != other["writer"]:
+            raise InputError(
+                f"{path}: the writer may be {match['writer']!r} or {other['writer']!r}; "
+                "say which with a regular expression, such as (?P<writer>[^/]+)_\\d+\\.png"
+            )
         fields = {name: value for name, value in match.groupdict().items() if value}
         label = FORGED if "forged" in fields else label_of(fields.get("label", GENUINE))
         if label is None:
             raise InputError(f"{path}: the label {fields['label']!r} is unclear; match forgeries with (?P<forged>...)")
         if "writer" not in fields or is_generic(fields["writer"]):
             raise InputError(f"{path}: --pattern finds no writer, or one named like a label")
-        if not {"label", "forged"} & set(matcher.groupindex) and FORGED in labels_in(path):
+        suspect = FORGED in labels_in(path) or named_like_a_forgery(path, fields["writer"])
+        if suspect and not {"label", "forged"} & set(matcher.groupindex):
             raise InputError(f"{path} is named like a forgery, but --pattern has no {{label}}")
         entries.append(Entry.of(path, fields["writer"], label, fields.get("person", "")))
     return Layout("pattern", entries)
 
 
-def _compiled(pattern: str) -> re.Pattern[str]:
+def _compiled(pattern: str, field: str) -> re.Pattern[str]:
     """A regular expression with named groups, or a template such as `{label}/{writer}_*.png`."""
     if "(?P<" not in pattern:
-        pieces = {f"{{{name}}}": f"(?P<{name}>[^/]+?)" for name in ("writer", "label", "person")} | {"*": "[^/]*"}
+        pieces = {f"{{{name}}}": f"(?P<{name}>{field})" for name in ("writer", "label", "person")} | {"*": "[^/]*"}
         parts = re.split(r"(\{\w+\}|\*)", pattern)
         pattern = "(?:^|/)" + "".join(pieces.get(part, re.escape(part)) for part in parts) + "$"
     try:

@@ -18,8 +18,6 @@ MIN_PEOPLE = 2  # a random forgery takes a second person
 def split_people(manifest: pd.DataFrame, usable: pd.DataFrame, layout: str, settings: Split) -> dict[str, str]:
     """Each person's split. `usable` holds the manifest's rows that passed the audit."""
     draws = {person: _draw(settings.seed, person) for person in manifest.person.unique()}
-    genuine = usable[usable.label == GENUINE]
-    pairable = set(genuine.person[genuine.writer.duplicated()])
 
     published = PUBLISHED.get(layout)
     if published and sum(published.people) == len(draws):
@@ -27,18 +25,24 @@ def split_people(manifest: pd.DataFrame, usable: pd.DataFrame, layout: str, sett
         splits = dict(zip(ranked, np.repeat(SPLITS, published.people).tolist(), strict=True))
     else:
         splits = {}
-        for _, arrivals in manifest.groupby("arrival"):
-            newcomers = sorted(set(arrivals.person), key=draws.__getitem__)
+        for number, arrivals in manifest.groupby("arrival"):  # each import is judged by what was known then
+            pairable = _pairable(usable[usable.arrival <= number])
+            newcomers = sorted(set(arrivals.person) - splits.keys(), key=draws.__getitem__)
             splits |= {person: _split_at(draws[person], settings) for person in newcomers}
             _fill_thin_splits(splits, [person for person in newcomers if person in pairable], pairable)
 
-    sizes = Counter(splits[person] for person in pairable)
+    sizes = Counter(splits[person] for person in _pairable(usable))
     if min(sizes[split] for split in SPLITS) < MIN_PEOPLE:
         raise InputError(
             f"training, validation and test each need {MIN_PEOPLE} people with two or more different genuine "
             f"signatures, {MIN_PEOPLE * len(SPLITS)} in all; they have {', '.join(str(sizes[s]) for s in SPLITS)}"
         )
     return splits
+
+
+def _pairable(images: pd.DataFrame) -> set[str]:
+    genuine = images[images.label == GENUINE]
+    return set(genuine.person[genuine.writer.duplicated()])
 
 
 def _draw(seed: int, person: str) -> float:

@@ -41,7 +41,7 @@ class Checkpoint:
         if not self.path.exists():
             return Progress()
         try:
-            saved = torch.load(self.path, learner.device, weights_only=True)
+            saved = torch.load(self.path, "cpu", weights_only=True)
         except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
             log.warning("%s is damaged: starting anew", self.path)
             return Progress()

@@ -6,6 +6,7 @@ from pathlib import Path
 from inkproof.config import load_params
 from inkproof.files import write_text
 from inkproof.workspace import paths
+from inkproof.workspace.ignore import keep_data_out_of_git
 from inkproof.workspace.pipeline import template, write_pipeline
 from inkproof.workspace.tools import dvc, git
 
@@ -23,10 +24,3 @@ def create_workspace(folder: Path) -> None:
         if not Path(".dvc").is_dir():
             dvc("init", *([] if Path(".git").exists() else ["--subdir"]))
             dvc("config", "core.analytics", "false")
-
-
-def keep_data_out_of_git() -> None:
-    path, rules = Path(".gitignore"), template("gitignore")
-    present = path.read_text(encoding="utf-8") if path.exists() else ""
-    if not set(rules.splitlines()[1:]) <= set(present.splitlines()):
-        write_text(path, f"{present}\n{rules}".lstrip())

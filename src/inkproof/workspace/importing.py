@@ -16,10 +16,11 @@ from inkproof.data.layouts import recognise
 from inkproof.data.listing import LISTING_SUFFIXES
 from inkproof.data.manifest import ORIGIN, Layout, describe
 from inkproof.data.source import Source, normalised, open_source
+from inkproof.data.splits import MIN_PEOPLE, SPLITS
 from inkproof.errors import InputError, some
 from inkproof.files import replacing
 from inkproof.workspace import paths
-from inkproof.workspace.create import keep_data_out_of_git
+from inkproof.workspace.ignore import keep_data_out_of_git, keep_sources_out_of_git
 from inkproof.workspace.pipeline import write_pipeline
 from inkproof.workspace.tools import dvc
 
@@ -46,6 +47,7 @@ def import_dataset(name: str, location: Path, mode: Mode = "new", pattern: str |
         _check_target(target, mode)
         layout = recognise(source, name, pattern, listing, append)
         _check_source_is_elsewhere(source, layout, target)
+        keep_sources_out_of_git(_places(location, source, layout, target))
         shutil.rmtree(work)
         staged.mkdir(parents=True)
         try:
@@ -60,6 +62,8 @@ def import_dataset(name: str, location: Path, mode: Mode = "new", pattern: str |
     log.info("Layout: %s", layout.name)
     log.info("%s: %s", target, describe(manifest))
     log.info("Writers: %s", some(sorted(set(manifest.writer)), 8))
+    if manifest.person.nunique() < MIN_PEOPLE * len(SPLITS):
+        log.warning("Training needs at least %d people. Is the layout what you meant?", MIN_PEOPLE * len(SPLITS))
     left = set(source.files) - {entry.path for entry in layout.entries}
     if suffixes := Counter(PurePosixPath(path).suffix.lower() or "without extension" for path in left):
         log.info("Files not imported: %s", some(f"{count} {suffix}" for suffix, count in suffixes.most_common()))
@@ -79,6 +83,15 @@ def _check_source_is_elsewhere(source: Source, layout: Layout, target: Path) -> 
     root, inside = source.location.resolve(), target.resolve()
     if any(PurePosixPath(root, entry.path).is_relative_to(inside) for entry in layout.entries):
         raise InputError(f"{source.location} overlaps {target}, which the import would change")
+
+
+def _places(location: Path, source: Source, layout: Layout, target: Path) -> set[Path]:
+    """Where the source's signatures lie, without any folder that holds the dataset too."""
+    root, around_target = source.location.resolve(), set(target.resolve().parents)
+    if root not in around_target:
+        return {root}
+    images = [root / entry.path for entry in layout.entries]
+    return {location.resolve(), *(i if i.parent in around_target else i.parent for i in images)} - around_target
 
 
 def _swap_in(staged: Path, target: Path, previous: Path) -> None:
