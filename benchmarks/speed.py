@@ -33,7 +33,7 @@ from inkproof.training.learner import Learner
 
 PLAIN_BATCH = 32
 FORMS = ("plain", "+ reuse", "+ kernels", "+ allocator")
-REPEATS = 5  # of all but the plain form, which takes minutes and is itself 18 batches
+REPEATS = 5  # of all but the plain form, which takes minutes and is itself many batches
 
 # One pass over the given pairs.
 Pass = Callable[[pd.DataFrame], object]

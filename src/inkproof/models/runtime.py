@@ -6,6 +6,7 @@ import platform
 import torch
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 
 def best_device() -> torch.device:
@@ -23,7 +24,12 @@ def keep_freed_memory() -> None:
 
     This holds for the whole process, so only programs that own theirs call it.
     """
-    if platform.libc_ver()[0] == "glibc":
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_MAX, 0)
-        mallopt(_M_TRIM_THRESHOLD, -1)
+    if _GLIBC:
+        _GLIBC.mallopt(_M_MMAP_MAX, 0)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, -1)
+
+
+def return_freed_memory() -> None:
+    """For when tensor sizes change: the holes that the old ones left are of no use to the new."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)

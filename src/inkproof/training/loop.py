@@ -18,6 +18,7 @@ from inkproof.errors import InputError
 from inkproof.evaluation.protocol import choose_threshold, equal_error_rates, score_split, selection_error
 from inkproof.models.architectures import build
 from inkproof.models.base import SignatureModel
+from inkproof.models.runtime import return_freed_memory
 from inkproof.training.augment import augment
 from inkproof.training.batches import Batches
 from inkproof.training.checkpoint import Checkpoint, History, Progress
@@ -46,14 +47,17 @@ def fit(
     progress = checkpoint.restore(learner)
     validate_after = {math.ceil(settings.steps * (n + 1) / settings.validations) for n in range(settings.validations)}
 
-    saved_at = time.monotonic()
-    for step in tqdm(
-        range(progress.step, settings.steps), "train", settings.steps, initial=progress.step, disable=None
-    ):
+    saved_at, shape = time.monotonic(), None
+    steps = range(progress.step, settings.steps)
+    for step in tqdm(steps, "train", settings.steps, initial=progress.step, unit="step", disable=None):
         rng = np.random.default_rng([settings.seed, step])  # so a resumed run needs no generator's state
         pace, scale = schedule(step, settings)
         batch = batches.draw(rng)
-        loss = learner.learn(augment(batch.images, settings.augmentation, scale, rng), batch, pace)
+        ink = augment(batch.images, settings.augmentation, scale, rng)
+        if ink.shape != shape:
+            shape = ink.shape
+            return_freed_memory()
+        loss = learner.learn(ink, batch, pace)
         progress.step, progress.loss_sum = step + 1, progress.loss_sum + loss
 
         validating = progress.step in validate_after
@@ -61,6 +65,7 @@ def fit(
             # The running averages trail the weights, and describe warped, smaller images: measure them afresh.
             update_bn(batches.unwarped(rng), model)
             _validate(model, data, progress)
+            return_freed_memory()
         if validating or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
             progress.seconds += time.monotonic() - saved_at
             saved_at = time.monotonic()
