@@ -22,6 +22,7 @@ def test_the_template_shows_every_default(tmp_path):
 
 def test_the_checkouts_dvc_yaml_is_current():
     assert (ROOT / "dvc.yaml").read_text() == render(load_params(ROOT / "params.yaml"))
+    assert "data/pairs/" in shell(ROOT, "dvc", "stage", "list", "--all", "--fail")  # DVC reads every dvc.yaml here
 
 
 def test_init_keeps_what_is_there(tmp_path, inkproof):

@@ -30,7 +30,7 @@ def ensure_version(name: str, folder: Path, run_id: str, metrics: dict[str, Any]
     """The version that holds exactly this model, added if there is none."""
     model, card = identity(folder), read_card(folder)
     if found := client().search_model_versions(f"name = '{name}' and tags.`{MODEL_TAG}` = '{model}'"):
-        if not client().list_artifacts(found[0].run_id, "model"):
+        if not client().list_artifacts(found[0].run_id or run_id, "model"):
             raise InputError(
                 f"the files of {name} version {found[0].version} are no longer at {found[0].source}. If the workspace "
                 "was moved, move it back, or set mlflow.db aside and run this again to fill a new registry"

@@ -41,7 +41,7 @@ def render(params: dict[str, Settings]) -> str:
         indent, start, name = match.groups()
         return indent + start + ("".join(f"\n{indent}  {line}" for line in blocks[name]) or " []")
 
-    return re.sub(r"^( *)(.*) <(\w+)>$", fill, template("dvc.yaml"), flags=re.MULTILINE)
+    return re.sub(r"^( *)(.*) <(\w+)>$", fill, template("dvc.yaml.in"), flags=re.MULTILINE)
 
 
 def _plots(dataset: str, model: str) -> Iterator[str]:
