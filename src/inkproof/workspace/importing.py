@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
+import pandas as pd
 from filelock import FileLock
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
@@ -58,15 +59,18 @@ def import_dataset(name: str, location: Path, mode: Mode = "new", pattern: str |
         _list_in_params(name)
         write_pipeline(load_params(paths.PARAMS))
         shutil.rmtree(work)
+    log.info(_summary(source, layout, manifest, target))
 
-    log.info("Layout: %s", layout.name)
-    log.info("%s: %s", target, describe(manifest))
-    log.info("Writers: %s", some(sorted(set(manifest.writer)), 8))
-    if manifest.person.nunique() < MIN_PEOPLE * len(SPLITS):
-        log.warning("Training needs at least %d people. Is the layout what you meant?", MIN_PEOPLE * len(SPLITS))
+
+def _summary(source: Source, layout: Layout, manifest: pd.DataFrame, target: Path) -> str:
+    lines = [f"Layout: {layout.name}", f"{target}: {describe(manifest)}"]
+    lines.append(f"Writers: {some(sorted(set(manifest.writer)), 8)}")
     left = set(source.files) - {entry.path for entry in layout.entries}
     if suffixes := Counter(PurePosixPath(path).suffix.lower() or "without extension" for path in left):
-        log.info("Files not imported: %s", some(f"{count} {suffix}" for suffix, count in suffixes.most_common()))
+        lines.append(f"Files not imported: {some(f'{count} {suffix}' for suffix, count in suffixes.most_common())}")
+    if manifest.person.nunique() < (needed := MIN_PEOPLE * len(SPLITS)):
+        lines.append(f"Training needs at least {needed} people. Is the layout what you meant?")
+    return "\n".join(lines)
 
 
 def _check_target(target: Path, mode: Mode) -> None:
