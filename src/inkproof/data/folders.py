@@ -96,8 +96,8 @@ def _check_no_label_in_names(writers: set[str]) -> None:
 
     genuine = {stem: writer for writer in sorted(writers) for stem in {writer} | unmarked(writer, "g|gen|genuine|real")}
     for writer in sorted(writers):
-        for stem in (unmarked(writer, "f|fg|fk|forg[a-z]*|fakes?") - {writer}) & genuine.keys():
-            raise InputError(f"{writer!r} may be a writer or the forgeries of {genuine[stem]!r}. {WAYS_OUT}")
+        if stems := (unmarked(writer, "f|fg|fk|forg[a-z]*|fakes?") - {writer}) & genuine.keys():
+            raise InputError(f"{writer!r} may be a writer or the forgeries of {genuine[min(stems)]!r}. {WAYS_OUT}")
 
 
 def _are_one_series(images: list[str]) -> bool:

@@ -62,6 +62,11 @@ def named_like_a_forgery(path: str, writer: str) -> bool:
     return any(word in ("f", "cf", "false") or _LABELS.get(word) == FORGED for word in found - set(words(writer)))
 
 
+def hints_at_forgery(path: str, writer: str) -> bool:
+    """Whether anything in a path, folders included, speaks against taking it for genuine without a label."""
+    return FORGED in labels_in(path) or named_like_a_forgery(path, writer)
+
+
 def _is_numbered(name: str) -> bool:
     return any(map(str.isdigit, name))
 

@@ -8,7 +8,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 
-from inkproof.data.labels import label_of, labels_in, named_like_a_forgery
+from inkproof.data.labels import hints_at_forgery, label_of
 from inkproof.data.manifest import FORGED, GENUINE, Entry
 from inkproof.data.source import Source, normalised
 from inkproof.errors import InputError
@@ -55,9 +55,7 @@ def read_listing(source: Source, name: str) -> list[Entry] | None:
             label = label_of(row.get("label", GENUINE))
             if label is None:
                 raise InputError(f"the label {row['label']!r} is unclear: write genuine or forged")
-            if "label" not in row and (
-                FORGED in labels_in(row["path"]) or named_like_a_forgery(row["path"], row["writer"])
-            ):
+            if "label" not in row and hints_at_forgery(row["path"], row["writer"]):
                 raise InputError(f"{row['path']!r} is named like a forgery, but there is no label column")
             person, kind = row.get("person", ""), row.get("forgery_kind", "").lower()
             entries.append(Entry.of(locate(row["path"]), row["writer"], label, person, kind))

@@ -2,7 +2,7 @@
 
 import re
 
-from inkproof.data.labels import is_generic, label_of, labels_in, named_like_a_forgery
+from inkproof.data.labels import hints_at_forgery, is_generic, label_of
 from inkproof.data.manifest import FORGED, GENUINE, Entry, Layout
 from inkproof.errors import InputError, some
 
@@ -27,8 +27,7 @@ def read_pattern(images: list[str], pattern: str) -> Layout:
             raise InputError(f"{path}: the label {fields['label']!r} is unclear; match forgeries with (?P<forged>...)")
         if "writer" not in fields or is_generic(fields["writer"]):
             raise InputError(f"{path}: --pattern finds no writer, or one named like a label")
-        suspect = FORGED in labels_in(path) or named_like_a_forgery(path, fields["writer"])
-        if suspect and not {"label", "forged"} & set(matcher.groupindex):
+        if not {"label", "forged"} & set(matcher.groupindex) and hints_at_forgery(path, fields["writer"]):
             raise InputError(f"{path} is named like a forgery, but --pattern has no {{label}}")
         entries.append(Entry.of(path, fields["writer"], label, fields.get("person", "")))
     return Layout("pattern", entries)
