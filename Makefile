@@ -23,7 +23,7 @@ install: $(INSTALLED)
 # The lock is given as constraints, so the CUDA libraries come only with a torch build that asks for them.
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	.venv/bin/pip install --quiet --constraint constraints.txt --editable '.[pipeline,dev]'
+	.venv/bin/pip install --quiet --constraint constraints.txt --editable '.[pipeline,onnx,dev]'
 	touch $@
 
 # Needs uv. Pins that still fit pyproject.toml are kept.

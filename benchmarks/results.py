@@ -19,7 +19,7 @@ def hardware(device: str) -> str:
         return torch.cuda.get_device_name()
     info = Path("/proc/cpuinfo")
     name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    return f"{name[1] if name else platform.machine()}, {os.cpu_count()} cores"
+    return f"{name[1] if name else platform.machine()}, {torch.get_num_threads()} of {os.cpu_count()} cores"
 
 
 def version() -> str:

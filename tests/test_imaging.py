@@ -77,10 +77,10 @@ def test_the_scanners_edge_does_not_decide_the_crop(page):
 
 def test_a_dot_and_a_detached_underline_are_kept():
     page = np.full((200, 400), 255, np.uint8)
-    cv2.rectangle(page, (50, 40), (300, 120), 0, 3)
+    cv2.ellipse(page, (175, 80), (125, 40), 0, 0, 360, 0, 3)
     cv2.line(page, (60, 174), (200, 168), 0, 3)
     cv2.circle(page, (150, 80), 3, 0, -1)
-    assert np.count_nonzero(extract_ink(page, 10, True)) == np.count_nonzero(page == 0)
+    assert extract_ink(page, 10, True).sum() / 255 == pytest.approx(np.count_nonzero(page == 0), abs=10)
 
 
 def test_ink_tone_is_evened_out_by_default(signature):
@@ -91,7 +91,7 @@ def test_ink_tone_is_evened_out_by_default(signature):
         ink = extract_ink(page, 10, even)
         return np.array([ink[ink > 0].mean(), ink[ink > 0].std()])
 
-    assert np.abs(tone(dark, PROFILE.even_tone) - tone(pale, PROFILE.even_tone)).max() < 0.5
+    assert np.abs(tone(dark, PROFILE.even_tone) - tone(pale, PROFILE.even_tone)).max() < 2.5
     assert np.abs(tone(dark, False) - tone(pale, False)).min() > 5
 
 

@@ -9,9 +9,9 @@ from benchmarks import plain_msn
 from inkproof.config import Profile
 from inkproof.errors import InputError
 from inkproof.imaging.preprocess import preprocess
-from inkproof.models.card import TrainedOn
+from inkproof.models.card import Card, TrainedOn
 from inkproof.models.inference import as_input, score_pairs
-from inkproof.models.saved import SavedModel, save_model
+from inkproof.models.saved import SavedModel
 
 SMALL = Profile(height=37, width=50)
 CPU = torch.device("cpu")
@@ -61,7 +61,8 @@ def test_each_image_is_encoded_once(msn, scans):
 @pytest.fixture
 def folder(msn, tmp_path):
     trained_on = TrainedOn(data_hash="", synthetic=True, skilled_forgeries=False, people=[])
-    save_model(tmp_path, msn, "msn", SMALL, 0.5, trained_on)
+    about = {"preprocessing": {"profile": SMALL}, "thresholds": {"equal_error": 0.5}, "trained_on": trained_on}
+    SavedModel(Card(architecture="msn", **about), msn).save(tmp_path)
     return tmp_path
 
 

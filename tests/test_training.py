@@ -11,7 +11,7 @@ from inkproof.data.pairs import make_pairs
 from inkproof.data.prepared import Prepared
 from inkproof.data.synthetic import generate
 from inkproof.errors import InputError
-from inkproof.evaluation.protocol import choose_threshold, equal_error_rates, score_split, selection_error
+from inkproof.evaluation.protocol import choose_threshold, encode_split, equal_error_rates, score_split, selection_error
 from inkproof.imaging.preprocess import preprocess
 from inkproof.training.batches import Batches
 from inkproof.training.checkpoint import Checkpoint
@@ -50,7 +50,7 @@ def kill(history):
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_CUDA)])
 def test_it_learns_and_keeps_its_best_weights(data, tmp_path, device):
     model, progress = train(data, tmp_path, Train(steps=80, validations=4), device=torch.device(device))
-    scored = score_split(model, data, "validation")
+    scored = score_split(encode_split(model, data, "validation"), data, "validation")
     assert progress.history[-1]["loss"] < progress.history[0]["loss"] / 2
     assert equal_error_rates(scored)["random"] < 0.2
     assert selection_error(equal_error_rates(scored)) == pytest.approx(min(row["mean_eer"] for row in progress.history))

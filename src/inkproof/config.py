@@ -76,6 +76,12 @@ class Evaluate(Section):
     resamples: Annotated[int, Field(ge=100, le=100_000)] = 2000
 
 
+class Promote(Section):
+    automatic: bool = True
+    max_skilled_eer: Share = 0.2
+    max_random_eer: Share = 0.15
+
+
 class Settings(Section):
     """Everything that applies to one dataset."""
 
@@ -88,6 +94,7 @@ class Settings(Section):
     msn: Model = Model()
     train: Train = Train()
     evaluate: Evaluate = Evaluate()
+    promote: Promote = Promote()
 
     def profile_of(self, model: str) -> str:
         section: Model = getattr(self, model)

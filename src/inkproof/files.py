@@ -7,10 +7,29 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from inkproof.errors import InputError
+
+MAX_FILE_BYTES = 256 << 20
+
 
 def digest(*parts: Any) -> str:
     """A hash of JSON-like values."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def bytes_digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def read_limited(path: Path) -> bytes:
+    """A user's file, or an error that names it."""
+    try:
+        if (size := path.stat().st_size) <= MAX_FILE_BYTES:
+            with path.open("rb") as file:
+                return file.read(size or MAX_FILE_BYTES)  # a pipe has no size
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
+    raise InputError(f"{path}: the file is larger than {MAX_FILE_BYTES >> 20} MiB")
 
 
 def file_digest(path: Path) -> str:
@@ -19,11 +38,13 @@ def file_digest(path: Path) -> str:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, private: bool = False) -> Iterator[Path]:
     """Yield a path to write; it takes the place of `path` only once it is whole."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.partial")
     try:
+        if private:
+            partial.touch(0o600)
         yield partial
         partial.replace(path)
     finally:

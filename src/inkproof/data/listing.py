@@ -1,13 +1,12 @@
-"""A user's CSV manifest, as spreadsheets really save it."""
+"""A user's CSV manifest."""
 
-import csv
 import io
 import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
 
+from inkproof.data import sheets
 from inkproof.data.labels import hints_at_forgery, label_of
 from inkproof.data.manifest import FORGED, GENUINE, Entry
 from inkproof.data.source import Source, normalised
@@ -21,14 +20,17 @@ _COLUMNS = {
     "person": "person",
     "forgerykind": "forgery_kind",
 }
-_HEADER_WITHIN_ROWS = 50
 
 
 def read_listing(source: Source, name: str) -> list[Entry] | None:
     """The images that the file lists, or None if it has no `path` and `writer` columns."""
     where = source.location / name
-    data = source.read(name)
-    rows = list(_rows(data.decode("utf-8-sig", errors="replace"), str(where)))
+    text = io.StringIO(unicodedata.normalize("NFC", source.read(name).decode("utf-8-sig", "replace")), newline=None)
+    rows = []
+    for record in sheets.rows(text, _COLUMNS, {"path", "writer"}, str(where)):
+        if record.overflows:
+            raise InputError(f"{where}, line {record.line}: more cells than the header has columns")
+        rows.append((record.line, record.by_name()))
     if not rows:
         return None
     _check_no_unread_labels([row for _, row in rows], str(where))
@@ -62,37 +64,6 @@ def read_listing(source: Source, name: str) -> list[Entry] | None:
         except InputError as error:
             raise InputError(f"{where}, line {line}: {error}") from error
     return list(dict.fromkeys(entries))
-
-
-def _rows(text: str, where: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each filled row under the header, with its line number. The separator is the one that reveals a header."""
-    for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
-        header: list[str] = []
-        try:
-            for record in reader:
-                cells = [unicodedata.normalize("NFC", cell).strip() for cell in record]
-                names = [_COLUMNS.get(key, key) for key in (re.sub(r"[\s_-]", "", c.casefold()) for c in cells)]
-                if {"path", "writer"} <= set(names):
-                    header = _checked(names, where)
-                elif header and any(cells):
-                    if any(cells[len(header) :]):
-                        raise InputError(f"{where}, line {reader.line_num}: more cells than the header has columns")
-                    yield reader.line_num, dict(zip(header, cells + [""] * len(header), strict=False))
-                elif not header and reader.line_num > _HEADER_WITHIN_ROWS:
-                    break
-        except csv.Error as error:
-            if header:
-                raise InputError(f"{where}, line {reader.line_num}: {error}") from error
-        if header:
-            return
-
-
-def _checked(header: list[str], where: str) -> list[str]:
-    for name in header:
-        if name in _COLUMNS.values() and header.count(name) > 1:
-            raise InputError(f"{where}: two columns could hold the {name}; remove or rename one")
-    return header
 
 
 def _check_no_unread_labels(rows: list[dict[str, str]], where: str) -> None:

@@ -25,6 +25,9 @@ class Prepared:
     def load(cls, processed: Path, paired: Path) -> "Prepared":
         return cls(np.load(processed / IMAGES, mmap_mode="r"), *read_pairing(paired))
 
+    def images_of(self, split: str) -> pd.DataFrame:
+        return self.images[self.images.split == split]
+
     def pairs_of(self, split: str) -> pd.DataFrame:
         return self.pairs[self.pairs.split == split]
 

@@ -12,11 +12,10 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
 from inkproof.errors import InputError
+from inkproof.files import MAX_FILE_BYTES
 
-# HEIC and AVIF cannot be decoded, but they are scans: the audit must list them rather than pass over them.
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".jp2", ".tif", ".tiff", ".bmp", ".gif", ".webp"}
 IMAGE_SUFFIXES |= {".pbm", ".pgm", ".ppm", ".heic", ".heif", ".avif"}
-MAX_FILE_BYTES = 256 << 20
 MAX_FILES = 2_000_000
 
 

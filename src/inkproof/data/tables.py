@@ -1,5 +1,6 @@
 """The CSV files that we write. A name stays text: `007` and `NA` in pandas, `=1+1` in a spreadsheet."""
 
+import re
 from collections import defaultdict
 from pathlib import Path
 
@@ -7,10 +8,16 @@ import pandas as pd
 
 from inkproof.files import replacing
 
+_FORMULA = re.compile(r"^(?!-[\d.,]+$)([-=+@'\t\r])")  # a negative number is none
+
+
+def inert(text: str) -> str:
+    return _FORMULA.sub(r"'\1", text)
+
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
     texts = [column for column in table if pd.api.types.is_string_dtype(table[column])]
-    quoted = {str(column): table[column].str.replace(r"^([-=+@'\t\r])", r"'\1", regex=True) for column in texts}
+    quoted = {str(column): table[column].str.replace(_FORMULA, r"'\1", regex=True) for column in texts}
     with replacing(path) as partial:
         table.assign(**quoted).to_csv(partial, index=False, lineterminator="\n")
 

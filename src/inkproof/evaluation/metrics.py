@@ -1,5 +1,6 @@
 """Error rates, as pure functions of scores. A pair is accepted when its score is at least the threshold."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,15 @@ Scores = NDArray[np.float64]
 # Intervals are computed on this many thresholds, which is exact to about a tenth of a point.
 GRID = 1024
 RESAMPLES_AT_ONCE = 200
+
+
+def logit(scores: Any) -> Scores:
+    clipped = np.clip(scores, 1e-15, 1 - 1e-15)
+    return np.asarray(np.log(clipped) - np.log1p(-clipped))
+
+
+def sigmoid(logits: Any) -> Scores:
+    return np.asarray(np.exp(-np.logaddexp(0, -logits)))
 
 
 def error_curve(genuine: Scores, forged: Scores) -> tuple[Scores, Scores, Scores]:
@@ -43,7 +53,18 @@ def rates(genuine: Scores, forged: Scores, threshold: float) -> dict[str, Any]:
 def intervals(
     scores: Scores, is_genuine: NDArray[np.bool_], people: NDArray[Any], threshold: float, resamples: int
 ) -> dict[str, float]:
-    """95 % bounds of each rate. People are resampled, not pairs: one person's pairs share their images."""
+    """95 % bounds of each rate."""
+    return {
+        f"{name}_{side}": float(np.nanquantile(values, quantile))
+        for name, values in resampled_rates(scores, is_genuine, people, threshold, resamples).items()
+        for side, quantile in (("low", 0.025), ("high", 0.975))
+    }
+
+
+def resampled_rates(
+    scores: Scores, is_genuine: NDArray[np.bool_], people: NDArray[Any], threshold: float, resamples: int
+) -> dict[str, Scores]:
+    """Each rate in each resample. The draws depend on the people alone, so two models' results are paired."""
     grid = _with_top(np.union1d(np.quantile(scores, np.linspace(0, 1, GRID), method="lower"), [threshold]))
     names, person = np.unique(people, return_inverse=True)
     # below[1, p, t] counts person p's genuine pairs under threshold t, and below[0] their forged ones.
@@ -51,18 +72,32 @@ def intervals(
     np.add.at(below, (is_genuine.astype(int), person, grid.searchsorted(scores, "right")), 1)
     below = below.cumsum(-1)
 
-    rng, at, samples = np.random.default_rng(0), grid.searchsorted(threshold), []
-    for start in range(0, resamples, RESAMPLES_AT_ONCE):
-        size = min(RESAMPLES_AT_ONCE, resamples - start)
-        drawn = rng.multinomial(len(names), np.full(len(names), 1 / len(names)), size) @ below
-        forged, genuine = drawn[:, (drawn[..., -1] > 0).all(0)]  # a draw may miss everyone who has forgeries
+    at, samples = grid.searchsorted(threshold), []
+    for draws in _draws(len(names), resamples):
+        drawn = draws @ below
+        forged, genuine = np.where(drawn[..., -1:] > 0, drawn, np.nan)  # a draw may miss everyone who has forgeries
         far, frr = 1 - forged / forged[:, -1:], genuine / genuine[:, -1:]
         samples.append(_rates(far, frr, forged[:, -1] - forged[:, at], forged[:, -1], genuine[:, at], genuine[:, -1]))
-    return {
-        f"{name}_{side}": float(np.quantile(np.concatenate([sample[name] for sample in samples]), quantile))
-        for name in samples[0]
-        for side, quantile in (("low", 0.025), ("high", 0.975))
-    }
+    return {name: np.concatenate([sample[name] for sample in samples]) for name in samples[0]}
+
+
+def upper_bounds(scores: Scores, people: NDArray[Any], shares: list[float], resamples: int = 1000) -> list[float]:
+    """For each share, the lowest threshold that at most so many scores reach, in 95 % of resamples."""
+    tail = np.quantile(scores, 1 - np.geomspace(1, 1 / len(scores), GRID // 2), method="lower")
+    grid = np.union1d(_with_top(np.union1d(tail, [scores.max()])), np.nextafter(tail, np.inf))
+    names, person = np.unique(people, return_inverse=True)
+    below = np.zeros((len(names), len(grid)))
+    np.add.at(below, (person, grid.searchsorted(scores, "right")), 1)
+    drawn = np.concatenate([draws @ below.cumsum(-1) for draws in _draws(len(names), resamples)])
+    reaching = np.quantile(1 - drawn / drawn[:, -1:], 0.95, axis=0)
+    return [float(grid[np.argmax(reaching <= share)]) for share in shares]
+
+
+def _draws(people: int, resamples: int) -> Iterator[NDArray[np.int64]]:
+    """How often each person is drawn. People are resampled, not pairs: one person's pairs share their images."""
+    rng = np.random.default_rng(0)
+    for start in range(0, resamples, RESAMPLES_AT_ONCE):
+        yield rng.multinomial(people, np.full(people, 1 / people), min(RESAMPLES_AT_ONCE, resamples - start))
 
 
 def _rates(far: Scores, frr: Scores, accepted: Any, forged: Any, rejected: Any, genuine: Any) -> dict[str, Any]:

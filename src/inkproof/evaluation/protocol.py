@@ -11,16 +11,20 @@ from inkproof.data.prepared import Prepared
 from inkproof.evaluation import metrics
 from inkproof.evaluation.metrics import Scores
 from inkproof.models.base import SignatureModel
-from inkproof.models.inference import score_pairs
+from inkproof.models.inference import Encoded
 
 CURVE_POINTS = 200
 
 
-def score_split(model: SignatureModel, data: Prepared, split: str) -> pd.DataFrame:
+def encode_split(model: SignatureModel, data: Prepared, split: str) -> Encoded:
+    return Encoded.of(model, data.pixels, data.images_of(split).index.to_numpy())
+
+
+def score_split(encoded: Encoded, data: Prepared, split: str) -> pd.DataFrame:
     pairs = data.pairs_of(split)
     return pairs.assign(
         person=data.images.person.loc[pairs.reference].to_numpy(),
-        score=score_pairs(model, data.pixels, pairs[["reference", "query"]].to_numpy()),
+        score=encoded.score(pairs[["reference", "query"]].to_numpy()),
     )
 
 

@@ -7,6 +7,13 @@ from inkproof.data.splits import TEST, VALIDATION
 
 SYNTHETIC_NOTICE = "Trained on synthetic signatures: these figures say nothing about real ones."
 _COUNTS = {"far": ("false_accepts", "forged_pairs"), "frr": ("false_rejects", "genuine_pairs")}
+_VERDICT_COLUMNS = {
+    "FAR, skilled": ("skilled", "genuine"),
+    "FAR, random": ("random", "genuine"),
+    "FRR": ("genuine", "forged"),
+    "genuine to review": ("genuine", "review"),
+    "skilled to review": ("skilled", "review"),
+}
 
 
 def report(title: str, metrics: dict[str, Any]) -> str:
@@ -21,8 +28,23 @@ def report(title: str, metrics: dict[str, Any]) -> str:
         rows = [["", *(f"{kind} forgeries" for kind in FORGERY_KINDS)]]
         for rate in ("eer", "far", "frr", "aer", "acc", "auc"):
             rows.append([rate.upper(), *(_cell(metrics[split][kind], rate) for kind in FORGERY_KINDS)])
-        lines += ["", f"## {split.capitalize()}: {metrics[split]['people']} people", "", *_table(rows)]
+        lines += ["", f"## {split.capitalize()}: {metrics[split]['people']} people", "", *table(rows)]
+        lines += ["", "Verdicts at the default rates:", "", *table(_verdict_rows(metrics[split]["verdicts"]))]
     return "\n".join(lines) + "\n"
+
+
+def _verdict_rows(verdicts: dict[str, Any]) -> list[list[str]]:
+    rows = [["references", *_VERDICT_COLUMNS]]
+    for name, kinds in verdicts.items():
+        cells = [_share(kinds.get(kind), outcome) for kind, outcome in _VERDICT_COLUMNS.values()]
+        rows.append([name.removeprefix("references_"), *cells])
+    return rows
+
+
+def _share(shares: dict[str, float] | None, outcome: str) -> str:
+    if shares is None:
+        return "not measured"
+    return f"{100 * shares[outcome]:.2f} % ({shares[outcome] * shares['trials']:.0f}/{shares['trials']})"
 
 
 def _cell(figures: dict[str, Any], rate: str) -> str:
@@ -32,7 +54,7 @@ def _cell(figures: dict[str, Any], rate: str) -> str:
     return text + (" ({}/{})".format(*(figures[count] for count in _COUNTS[rate])) if rate in _COUNTS else "")
 
 
-def _table(rows: list[list[str]]) -> list[str]:
+def table(rows: list[list[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows = [rows[0], ["-" * width for width in widths], *rows[1:]]
     return ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows]

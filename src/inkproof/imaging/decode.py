@@ -1,42 +1,118 @@
-"""Image bytes to grey pixels."""
+"""What users bring (a file's bytes, an array, a PIL image) to grey pixels."""
 
 import io
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
+import pillow_heif
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from inkproof.errors import UnusableImage
 
 Pixels = NDArray[np.uint8]
+Picture = bytes | NDArray[Any] | Image.Image
 
 # Named, so that an upload never reaches the Pillow plugins that start other programs.
-FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM", "JPEG2000")
+FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM", "JPEG2000", "AVIF", "HEIF")
 MAX_PIXELS = 64_000_000  # an A4 page at 600 dpi has 35 million
+PDF_DPI = 300
+_PDFIUM = threading.Lock()  # PDFium is not thread-safe
+
+pillow_heif.register_heif_opener()
 
 
-def decode(data: bytes) -> Pixels:
-    """Return the image upright and in 8-bit grey."""
-    if not data:
-        raise UnusableImage("the file is empty")
+def decode(picture: Picture, page: int | None = None) -> Pixels:
+    """Return the image upright and in 8-bit grey. Pages count from 1, and only a single page needs no number."""
+    with _naming_the_cause():
+        if isinstance(picture, bytes) and picture.startswith(b"%PDF-"):
+            return _grey(_rendered(picture, page))
+        if isinstance(picture, bytes):
+            image = _opened(picture, page)
+        else:
+            image = _from_array(picture) if isinstance(picture, np.ndarray) else picture
+            _page_index(page, 1)
+        _check_size(*image.size)
+        return _grey(ImageOps.exif_transpose(image))
+
+
+@contextmanager
+def _naming_the_cause() -> Iterator[None]:
     try:
-        image = Image.open(io.BytesIO(data), formats=FORMATS)
-        if image.width * image.height > MAX_PIXELS:
-            raise Image.DecompressionBombError
-        ImageOps.exif_transpose(image, in_place=True)
-        return _grey(image)
+        yield
+    except UnusableImage:
+        raise
     except Image.DecompressionBombError as error:
         raise UnusableImage(f"the image has more than {MAX_PIXELS:,} pixels") from error
     except UnidentifiedImageError as error:
-        raise UnusableImage(f"not an image in a known format ({', '.join(FORMATS)})") from error
-    except (OSError, SyntaxError, ValueError) as error:
+        raise UnusableImage(f"not an image in a known format ({', '.join(FORMATS)}, PDF)") from error
+    except (OSError, SyntaxError, ValueError, TypeError, EOFError, RuntimeError) as error:
         raise UnusableImage(f"the image is damaged: {error}") from error
+
+
+def _check_size(width: float, height: float) -> None:
+    if width * height > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    if min(width, height) < 1:
+        raise UnusableImage("the image has no pixels")
+
+
+def _page_index(page: int | None, pages: int) -> int:
+    if page is None and pages > 1:
+        raise UnusableImage(f"it has {pages} pages: say which `page` holds the signature")
+    if page is not None and not 1 <= page <= pages:
+        raise UnusableImage(f"there is no page {page}: it has {pages}, counted from 1")
+    return (page or 1) - 1
+
+
+def _opened(data: bytes, page: int | None) -> Image.Image:
+    if not data:
+        raise UnusableImage("the file is empty")
+    image = Image.open(io.BytesIO(data), formats=FORMATS)
+    # Other formats' further frames are previews, depth maps or animation.
+    if index := _page_index(page, getattr(image, "n_frames", 1) if image.format == "TIFF" else 1):
+        image.seek(index)
+    return image
+
+
+def _rendered(data: bytes, page: int | None) -> Image.Image:
+    import pypdfium2
+
+    with _PDFIUM, pypdfium2.PdfDocument(data) as document:
+        document.init_forms()  # a signature may be a form field's picture
+        sheet, scale = document[_page_index(page, len(document))], PDF_DPI / 72
+        _check_size(*(side * scale for side in sheet.get_size()))
+        for scan in sheet.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]):
+            _check_size(*scan.get_px_size())
+        # The page's size is rounded up to pixels, and one too many would resample a scan.
+        return Image.fromarray(sheet.render(scale * (1 - 1e-6), grayscale=True).to_numpy().squeeze().copy())
+
+
+def _from_array(array: NDArray[Any]) -> Image.Image:
+    if array.ndim not in (2, 3) or array.shape[2:] not in ((), (1,), (3,), (4,)) or array.dtype.kind not in "buif":
+        raise UnusableImage(
+            f"an array must hold numbers as (height, width) or (height, width, channels): {array.shape}"
+        )
+    _check_size(*array.shape[:2])
+    return Image.fromarray(_as_bytes(array if array.shape[2:] != (1,) else array[..., 0]))
+
+
+def _as_bytes(array: NDArray[Any]) -> Pixels:
+    if array.dtype == np.uint8:
+        return array
+    deep = array.astype(np.float32)
+    if not np.isfinite(deep).all():
+        raise UnusableImage("the image holds values that are not finite")
+    deep -= min(deep.min(), 0)
+    return np.asarray(np.rint(deep * (255 / (deep.max() or 1))), dtype=np.uint8)
 
 
 def _grey(image: Image.Image) -> Pixels:
     if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips deep images instead of scaling them
-        deep = np.asarray(image, dtype=np.float32)
-        return np.asarray(np.rint(deep * (255 / (deep.max() or 1))).clip(0, 255), dtype=np.uint8)
+        return _as_bytes(np.asarray(image))
     if not image.has_transparency_data:
         return np.asarray(image.convert("L"))
     layer = image.convert("RGBA")

@@ -1,11 +1,21 @@
 """The one road from a file's bytes to a model's input, for training and serving alike."""
 
 from inkproof.config import Profile
+from inkproof.imaging import ink, version1
 from inkproof.imaging.decode import Pixels, decode
-from inkproof.imaging.ink import extract_ink, resize
+
+VERSIONS = {1: version1.extract_ink, 2: ink.extract_ink}
+LATEST = max(VERSIONS)
 
 
-def preprocess(data: bytes, profile: Profile) -> Pixels:
+def preprocess(data: bytes, profile: Profile, version: int = LATEST) -> Pixels:
     """The paper's inverse image: bright ink on black, cropped and stretched to the profile's size."""
-    ink = extract_ink(decode(data), profile.min_component, profile.even_tone)
-    return resize(ink, profile.height, profile.width)
+    return fitted(ink_of(decode(data), profile, version), profile)
+
+
+def ink_of(grey: Pixels, profile: Profile, version: int) -> Pixels:
+    return VERSIONS[version](grey, profile.min_component, profile.even_tone)
+
+
+def fitted(cropped: Pixels, profile: Profile) -> Pixels:
+    return ink.resize(cropped, profile.height, profile.width)

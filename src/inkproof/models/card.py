@@ -14,12 +14,51 @@ WEIGHTS = "weights.safetensors"
 
 
 class Preprocessing(BaseModel):
-    version: Literal[1] = 1  # raise it when the same file and profile would give other pixels
+    version: Literal[1, 2] = 2  # raise it when the same file and profile would give other pixels
     profile: Profile
 
 
 class Thresholds(BaseModel):
     equal_error: float
+
+
+class Fusion(BaseModel):
+    """How the references' agreement among themselves, a mean logit, moves a score."""
+
+    weight: float
+    typical: float
+    low: float  # agreement counts only within the range that validation writers showed
+    high: float
+
+
+class Bound(BaseModel):
+    """For each of the calibration's rates, the score that at most so many of one kind of query go past."""
+
+    thresholds: list[float]
+    images: int  # distinct queries behind them
+
+
+class Level(BaseModel):
+    """The calibration for one number of references."""
+
+    references: int
+    fusion: Fusion
+    outlier: float  # a reference that scores below this against the others disagrees with them
+    bounds: dict[str, Bound]
+    log_odds: tuple[float, float]  # of being genuine: slope and intercept over the score's logit
+
+
+class Calibration(BaseModel):
+    rates: list[float]
+    levels: list[Level]
+
+
+class Probe(BaseModel):
+    """Two synthetic image files in base64, and the score that they had when the model was saved."""
+
+    reference: str
+    query: str
+    score: float
 
 
 class TrainedOn(BaseModel):
@@ -31,15 +70,20 @@ class TrainedOn(BaseModel):
 
 
 class Card(BaseModel):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     architecture: Architecture
     preprocessing: Preprocessing
     thresholds: Thresholds
     trained_on: TrainedOn
-    weights_sha256: str
+    weights_sha256: str = ""  # known once they are written
+    # Format 1 has neither.
+    calibration: Calibration | None = None
+    probe: Probe | None = None
 
 
 def read_card(folder: Path) -> Card:
+    if not (folder / CARD).is_file():
+        raise InputError(f"{folder} is not a model folder: it has no {CARD}")
     try:
         return Card.model_validate_json((folder / CARD).read_bytes())
     except ValidationError as error:

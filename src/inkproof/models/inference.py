@@ -1,5 +1,8 @@
 """Score pairs, encoding each distinct image once."""
 
+from dataclasses import dataclass
+from typing import Self
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -13,6 +16,8 @@ from inkproof.models.base import SignatureModel
 PIXELS_PER_BATCH = {"cpu": 2 * 155 * 220, "cuda": 256 * 155 * 220}
 PAIRS_PER_BATCH = 2048
 
+Rows = NDArray[np.int64]
+
 
 def as_input(images: Tensor) -> Tensor:
     """(images, height, width) bytes -> what `encode` takes."""
@@ -20,18 +25,52 @@ def as_input(images: Tensor) -> Tensor:
 
 
 @torch.inference_mode()
-def score_pairs(model: SignatureModel, images: Pixels, pairs: NDArray[np.int64]) -> NDArray[np.float64]:
-    """`pairs` has a row for each pair: the indices into `images` of its reference and its query."""
-    model.eval()
+def encode(model: SignatureModel, images: Pixels, rows: Rows | None = None) -> Tensor:
+    """The features of these rows of `images`, or of all."""
+    if model.training:
+        model.eval()
     device = next(model.parameters()).device
-    rows, positions = np.unique(pairs, return_inverse=True)
+    rows = np.arange(len(images)) if rows is None else rows
     size = max(1, PIXELS_PER_BATCH[device.type] // images[0].size)
     starts = tqdm(range(0, len(rows), size), "encode", unit="batch", leave=False, disable=None, delay=2)
-    features = torch.cat(
+    return torch.cat(
         [model.encode(as_input(torch.from_numpy(images[rows[at : at + size]]).to(device))) for at in starts]
     )
-    scores = [
-        model.score(model.compare(features[batch[:, 0]], features[batch[:, 1]]).double())
-        for batch in torch.split(torch.from_numpy(positions).to(device), PAIRS_PER_BATCH)
-    ]
-    return torch.cat(scores).cpu().numpy()
+
+
+@torch.inference_mode()
+def compare(model: SignatureModel, references: Tensor, queries: Tensor) -> NDArray[np.float64]:
+    """The score of each reference with the query in the same place."""
+    return model.score(model.compare(references, queries).double()).cpu().numpy()
+
+
+def compare_all(model: SignatureModel, references: Tensor, queries: Tensor) -> NDArray[np.float64]:
+    """A (references, queries) table of scores."""
+    rows, columns = np.indices((len(references), len(queries))).reshape(2, -1)
+    return compare(model, references[rows], queries[columns]).reshape(len(references), len(queries))
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The features of some rows of an array of images."""
+
+    model: SignatureModel
+    rows: Rows  # sorted
+    features: Tensor
+
+    @classmethod
+    def of(cls, model: SignatureModel, images: Pixels, rows: Rows) -> Self:
+        rows = np.unique(rows)
+        return cls(model, rows, encode(model, images, rows))
+
+    def __getitem__(self, rows: Rows) -> Tensor:
+        return self.features[self.rows.searchsorted(rows)]
+
+    def score(self, pairs: Rows) -> NDArray[np.float64]:
+        """`pairs` has the rows of a reference and a query on each line."""
+        batches = np.split(pairs, range(PAIRS_PER_BATCH, len(pairs), PAIRS_PER_BATCH))
+        return np.concatenate([compare(self.model, self[batch[:, 0]], self[batch[:, 1]]) for batch in batches])
+
+
+def score_pairs(model: SignatureModel, images: Pixels, pairs: Rows) -> NDArray[np.float64]:
+    return Encoded.of(model, images, pairs).score(pairs)

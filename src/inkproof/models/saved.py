@@ -1,5 +1,7 @@
 """A model folder: weights as safetensors, beside their card."""
 
+import copy
+from base64 import b64decode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,40 +10,23 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save
 
-from inkproof.config import Architecture, Profile
 from inkproof.errors import InputError, UnusableImage
+from inkproof.evaluation.metrics import logit
 from inkproof.files import file_digest, replacing, write_json
 from inkproof.imaging.preprocess import preprocess
 from inkproof.models.architectures import build
 from inkproof.models.base import SignatureModel
-from inkproof.models.card import CARD, WEIGHTS, Card, Preprocessing, Thresholds, TrainedOn, read_card
+from inkproof.models.card import CARD, WEIGHTS, Card, Probe, read_card
 from inkproof.models.inference import score_pairs
+from inkproof.models.probe import TOLERANCE, probe_files
 
 SIDES = ("reference", "query")
 
 
-def save_model(
-    folder: Path,
-    network: SignatureModel,
-    architecture: Architecture,
-    profile: Profile,
-    threshold: float,
-    trained_on: TrainedOn,
-) -> None:
-    with replacing(folder / WEIGHTS) as partial:
-        partial.write_bytes(save({name: tensor.cpu().contiguous() for name, tensor in network.state_dict().items()}))
-    card = Card(
-        architecture=architecture,
-        preprocessing=Preprocessing(profile=profile),
-        thresholds=Thresholds(equal_error=threshold),
-        trained_on=trained_on,
-        weights_sha256=file_digest(folder / WEIGHTS),
-    )
-    write_json(folder / CARD, card.model_dump())
-
-
 @dataclass(frozen=True)
 class SavedModel:
+    """Registered versions of format 1 call `load` and `score_files` by name."""
+
     card: Card
     network: SignatureModel
 
@@ -52,22 +37,47 @@ class SavedModel:
             raise InputError(f"{folder / WEIGHTS} is damaged: it is not the file that {CARD} describes")
         network = build(card.architecture, device)
         network.load_state_dict(load_file(folder / WEIGHTS))
-        return cls(card, network)
+        model = cls(card, network)
+        if card.probe:
+            score = model._probe_score(card.probe.reference, card.probe.query)
+            if not abs(logit(score) - logit(card.probe.score)) <= TOLERANCE:
+                raise InputError(
+                    f"{folder} scores its probe {score:.6f} here, and scored it {card.probe.score:.6f} when it was "
+                    "saved, so its thresholds do not hold: install the library versions that it was trained with"
+                )
+        return model
 
-    def score_files(self, pairs: Sequence[tuple[bytes, bytes]]) -> list[float | UnusableImage]:
+    def save(self, folder: Path) -> None:
+        """Write the weights, and the card completed with their hash and the probe."""
+        on_cpu = SavedModel(self.card, copy.deepcopy(self.network).cpu())
+        with replacing(folder / WEIGHTS) as partial:
+            partial.write_bytes(
+                save({name: tensor.contiguous() for name, tensor in on_cpu.network.state_dict().items()})
+            )
+        reference, query = probe_files()
+        probe = Probe(reference=reference, query=query, score=on_cpu._probe_score(reference, query))
+        card = self.card.model_copy(update={"weights_sha256": file_digest(folder / WEIGHTS), "probe": probe})
+        write_json(folder / CARD, card.model_dump())
+
+    def score_files(self, pairs: Sequence[tuple[bytes | Path, bytes | Path]]) -> list[float | UnusableImage]:
         """Score (reference, query) image files. A pair with an unusable image gets the cause instead."""
         images, rows, faults = [], {}, {}
-        for data in dict.fromkeys(data for pair in pairs for data in pair):
+        for file in dict.fromkeys(file for pair in pairs for file in pair):
+            data = file.read_bytes() if isinstance(file, Path) else file
             try:
-                images.append(preprocess(data, self.card.preprocessing.profile))
-                rows[data] = len(images) - 1
+                images.append(preprocess(data, self.card.preprocessing.profile, self.card.preprocessing.version))
+                rows[file] = len(images) - 1
             except UnusableImage as error:
-                faults[data] = str(error)
+                faults[file] = str(error)
 
         usable = [(rows[reference], rows[query]) for reference, query in pairs if reference in rows and query in rows]
         scores = iter(score_pairs(self.network, np.stack(images), np.array(usable)).tolist() if usable else ())
         results: list[float | UnusableImage] = []
         for pair in pairs:
-            causes = [f"{side}: {faults[data]}" for side, data in zip(SIDES, pair, strict=True) if data in faults]
+            causes = [f"{side}: {faults[file]}" for side, file in zip(SIDES, pair, strict=True) if file in faults]
             results.append(UnusableImage("; ".join(causes)) if causes else next(scores))
         return results
+
+    def _probe_score(self, reference: str, query: str) -> float:
+        [score] = self.score_files([(b64decode(reference), b64decode(query))])
+        return score if isinstance(score, float) else 0.0

@@ -27,6 +27,12 @@ def client() -> MlflowClient:
     return MlflowClient()
 
 
+def check_exists() -> None:
+    """Reading must not leave a new, empty store in whatever folder the user is in."""
+    if not mlflow.is_tracking_uri_set() and not (_local_root() / "mlflow.db").exists():
+        raise InputError("there is no registry here: go to the workspace, or set MLFLOW_TRACKING_URI")
+
+
 def experiment_id(name: str) -> str:
     if experiment := client().get_experiment_by_name(name):
         return str(experiment.experiment_id)
@@ -35,11 +41,21 @@ def experiment_id(name: str) -> str:
 
 
 @contextmanager
-def explaining_outage() -> Iterator[None]:
+def unless(error_code: str) -> Iterator[None]:
+    """Leave the block quietly on this one MLflow error."""
     try:
         yield
     except MlflowException as error:
-        raise InputError(f"MLflow failed (is MLFLOW_TRACKING_URI right?): {error.message}") from error
+        if error.error_code != error_code:
+            raise
+
+
+@contextmanager
+def explaining_outage(subject: str = "MLflow") -> Iterator[None]:
+    try:
+        yield
+    except MlflowException as error:
+        raise InputError(f"{subject} failed (is MLFLOW_TRACKING_URI right?): {error.message}") from error
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+import uuid
 import warnings
 from importlib import metadata
 from pathlib import Path
@@ -9,34 +10,47 @@ from typing import Any
 
 import mlflow
 from mlflow.entities.model_registry import ModelVersion
-from mlflow.exceptions import MlflowException
-from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, Schema
 
+from inkproof.config import NAME
 from inkproof.errors import InputError
 from inkproof.evaluation.report import SYNTHETIC_NOTICE
 from inkproof.models.card import identity, read_card
-from inkproof.registry.store import client
+from inkproof.registry.signature import SIGNATURE
+from inkproof.registry.store import client, unless
 from inkproof.registry.tracking import MODEL_TAG, flattened
 
-_SIGNATURE = ModelSignature(
-    Schema([ColSpec("binary", "reference"), ColSpec("binary", "query")]),
-    Schema([ColSpec("double", "score"), ColSpec("double", "threshold"), ColSpec("string", "error")]),
-)
+WEIGHTS_TAG = "inkproof.weights"
+_PREFIX = "inkproof-"
 _PACKAGE = Path(__file__).parents[1]
+
+
+def registered_name(dataset: str) -> str:
+    return _PREFIX + dataset
+
+
+def registered_datasets() -> list[str]:
+    models = client().search_registered_models(f"name LIKE '{_PREFIX}%'", max_results=1000)
+    return [name for model in models if re.fullmatch(NAME, name := model.name.removeprefix(_PREFIX))]
+
+
+def versions_of(name: str) -> dict[str, ModelVersion]:
+    """By number, oldest first."""
+    found = sorted(client().search_model_versions(f"name = '{name}'"), key=lambda version: int(version.version))
+    return {str(version.version): version for version in found}
 
 
 def ensure_version(name: str, folder: Path, run_id: str, metrics: dict[str, Any]) -> ModelVersion:
     """The version that holds exactly this model, added if there is none."""
     model, card = identity(folder), read_card(folder)
-    if found := client().search_model_versions(f"name = '{name}' and tags.`{MODEL_TAG}` = '{model}'"):
-        if not client().list_artifacts(found[0].run_id or run_id, "model"):
+    if found := [version for version in versions_of(name).values() if version.tags.get(MODEL_TAG) == model]:
+        if not client().list_artifacts(found[0].run_id or run_id, str(found[0].source).rpartition("/")[2]):
             raise InputError(
                 f"the files of {name} version {found[0].version} are no longer at {found[0].source}. If the workspace "
                 "was moved, move it back, or set mlflow.db aside and run this again to fill a new registry"
             )
         return found[0]
 
+    place = f"model-{uuid.uuid4().hex[:8]}"  # its own, so that a second uploader cannot write into a live version
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*input example")  # the only examples at hand are people's signatures
         mlflow.pyfunc.save_model(
@@ -46,32 +60,23 @@ def ensure_version(name: str, folder: Path, run_id: str, metrics: dict[str, Any]
             # The package travels along: named as a requirement, it would be looked up on a public index.
             code_paths=[str(_PACKAGE)],
             pip_requirements=_requirements(),
-            signature=_SIGNATURE,
+            signature=SIGNATURE,
         )
-        client().log_artifacts(run_id, f"{scratch}/model", "model")
+        client().log_artifacts(run_id, f"{scratch}/model", place)
 
-    try:
+    with unless("RESOURCE_ALREADY_EXISTS"):
         client().create_registered_model(name)
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_ALREADY_EXISTS":
-            raise
     tags = {
         key: "not measured" if eer is None else eer for key, eer in flattened(metrics).items() if key[-4:] == ".eer"
     }
     tags |= {MODEL_TAG: model, "architecture": card.architecture, "synthetic": card.trained_on.synthetic}
     return client().create_model_version(
         name,
-        f"{client().get_run(run_id).info.artifact_uri}/model",
+        f"{client().get_run(run_id).info.artifact_uri}/{place}",
         run_id,
-        tags | {"data_hash": card.trained_on.data_hash},
+        tags | {"data_hash": card.trained_on.data_hash, WEIGHTS_TAG: card.weights_sha256},
         description=SYNTHETIC_NOTICE if card.trained_on.synthetic else None,
     )
-
-
-def download_folder(version: ModelVersion, into: Path) -> Path:
-    """The model folder inside a registered version."""
-    root = Path(mlflow.artifacts.download_artifacts(f"models:/{version.name}/{version.version}", dst_path=str(into)))
-    return Path(root, mlflow.models.Model.load(root).flavors["python_function"]["artifacts"]["model"]["path"])
 
 
 def _requirements() -> list[str]:

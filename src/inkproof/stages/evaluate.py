@@ -10,9 +10,11 @@ from inkproof.data.prepared import Prepared
 from inkproof.data.splits import TEST, TRAIN, VALIDATION
 from inkproof.data.tables import write_table
 from inkproof.errors import InputError
-from inkproof.evaluation.protocol import figures, roc, score_split
+from inkproof.evaluation.protocol import encode_split, figures, roc, score_split
 from inkproof.evaluation.report import report
+from inkproof.evaluation.trials import sittings, verdict_figures
 from inkproof.files import write_json, write_text
+from inkproof.models.card import Preprocessing
 from inkproof.models.runtime import best_device, keep_freed_memory
 from inkproof.models.saved import SavedModel
 from inkproof.registry.store import tolerating_outage
@@ -28,13 +30,18 @@ def run(dataset: str, settings: Settings, architecture: Architecture) -> None:
     data = Prepared.load(paths.processed(dataset, profile), paths.paired(dataset))
     model = SavedModel.load(folder, best_device())
     has_met = data.images.sha256[data.images.split != TRAIN].isin(model.card.trained_on.people)
-    if has_met.any() or model.card.preprocessing.profile != settings.preprocess[profile]:
+    calibration, preprocessing = model.card.calibration, Preprocessing(profile=settings.preprocess[profile])
+    if has_met.any() or model.card.preprocessing != preprocessing or calibration is None:
         raise InputError(f"{folder} was trained with another split or preprocessing: train it again")
 
     threshold, reports = model.card.thresholds.equal_error, paths.Reports(dataset, architecture)
-    scored = {split: score_split(model.network, data, split) for split in (VALIDATION, TEST)}
     metrics: dict[str, Any] = {"synthetic": model.card.trained_on.synthetic, "threshold": threshold}
-    metrics |= {split: figures(pairs, threshold, settings.evaluate.resamples) for split, pairs in scored.items()}
+    scored = {}
+    for split in (VALIDATION, TEST):
+        encoded = encode_split(model.network, data, split)
+        scored[split] = score_split(encoded, data, split)
+        verdicts = verdict_figures(list(sittings(encoded, data.images_of(split))), calibration)
+        metrics[split] = figures(scored[split], threshold, settings.evaluate.resamples) | {"verdicts": verdicts}
     summary = report(f"{architecture} on {dataset}", metrics)
 
     write_table(reports.scores, _named(pd.concat(scored.values()), data.images))

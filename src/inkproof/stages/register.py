@@ -2,15 +2,14 @@
 
 import logging
 import os
-from functools import partial
-from pathlib import Path
 
 from inkproof.config import Settings
+from inkproof.data.pairs import FORGERY_KINDS
 from inkproof.files import read_json
-from inkproof.registry.aliases import set_aliases
+from inkproof.registry.promotion import Evidence, consider
 from inkproof.registry.store import explaining_outage
 from inkproof.registry.tracking import record_results
-from inkproof.registry.versions import ensure_version
+from inkproof.registry.versions import ensure_version, registered_name
 from inkproof.workspace import paths
 
 log = logging.getLogger(__name__)
@@ -24,12 +23,7 @@ def run(dataset: str, settings: Settings) -> None:
             return
         metrics = {model: read_json(paths.Reports(dataset, model).metrics) for model in settings.models}
         best = min(metrics, key=lambda model: metrics[model]["validation"]["mean_eer"])
-        version = ensure_version(f"inkproof-{dataset}", paths.model(dataset, best), runs[best], metrics[best])
-        set_aliases(version, metrics[best]["validation"]["mean_eer"], partial(_validation_error, dataset))
-
-
-def _validation_error(dataset: str, folder: Path) -> float:
-    """Any model's error on today's validation pairs, from the raw files and through its own preprocessing."""
-    from inkproof.evaluation.rescore import validation_error  # torch takes seconds to load, and most runs skip this
-
-    return validation_error(folder, paths.raw(dataset), paths.paired(dataset))
+        version = ensure_version(registered_name(dataset), paths.model(dataset, best), runs[best], metrics[best])
+        figures = metrics[best]["validation"]
+        eers = {kind: figures[kind]["eer"] for kind in FORGERY_KINDS if figures[kind]["eer"] is not None}
+        consider(version, settings.promote, Evidence(eers, paths.raw(dataset), paths.paired(dataset)))

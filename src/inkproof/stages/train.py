@@ -10,10 +10,11 @@ from inkproof.data.prepared import IMAGES, PAIRS, SPLIT_IMAGES, Prepared
 from inkproof.data.splits import TRAIN
 from inkproof.data.tables import write_table
 from inkproof.files import digest, file_digest, write_json
-from inkproof.models.card import TrainedOn
+from inkproof.models.card import Card, Preprocessing, Thresholds, TrainedOn
 from inkproof.models.runtime import best_device, keep_freed_memory
-from inkproof.models.saved import save_model
+from inkproof.models.saved import SavedModel
 from inkproof.registry.tracking import Training, log_curves_if_possible
+from inkproof.training.calibration import calibrate
 from inkproof.training.checkpoint import Checkpoint
 from inkproof.training.loop import fit
 from inkproof.workspace import paths
@@ -26,7 +27,7 @@ def run(dataset: str, settings: Settings, architecture: Architecture) -> None:
     profile = settings.profile_of(architecture)
     processed, paired = paths.processed(dataset, profile), paths.paired(dataset)
     data, device = Prepared.load(processed, paired), best_device()
-    own = data.images[data.images.split == TRAIN]
+    own = data.images_of(TRAIN)
     trained_on = TrainedOn(
         data_hash=data_hash(data.images),
         synthetic=read_origin(processed).layout == SYNTHETIC,
@@ -52,7 +53,14 @@ def run(dataset: str, settings: Settings, architecture: Architecture) -> None:
     network, progress = fit(architecture, data, settings.train, device, checkpoint, track)
 
     reports, folder = paths.Reports(dataset, architecture), paths.model(dataset, architecture)
-    save_model(folder, network, architecture, settings.preprocess[profile], progress.threshold, trained_on)
+    card = Card(
+        architecture=architecture,
+        preprocessing=Preprocessing(profile=settings.preprocess[profile]),
+        thresholds=Thresholds(equal_error=progress.threshold),
+        trained_on=trained_on,
+        calibration=calibrate(network, data),
+    )
+    SavedModel(card, network).save(folder)
     write_table(reports.history, pd.DataFrame(progress.history))
     write_json(reports.training, training.model_dump() | {"best_step": progress.best_step, "seconds": progress.seconds})
     checkpoint.path.unlink()

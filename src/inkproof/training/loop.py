@@ -15,7 +15,7 @@ from inkproof.config import Train
 from inkproof.data.prepared import Prepared
 from inkproof.data.splits import TRAIN, VALIDATION
 from inkproof.errors import InputError
-from inkproof.evaluation.protocol import choose_threshold, equal_error_rates, score_split, selection_error
+from inkproof.evaluation.protocol import choose_threshold, encode_split, equal_error_rates, score_split, selection_error
 from inkproof.models.architectures import build
 from inkproof.models.base import SignatureModel
 from inkproof.models.runtime import return_freed_memory
@@ -42,7 +42,7 @@ def fit(
     torch.manual_seed(settings.seed)
     torch.backends.cudnn.benchmark = True
     model = build(architecture, device)
-    batches = Batches(data.pixels, data.images[data.images.split == TRAIN], settings, device)
+    batches = Batches(data.pixels, data.images_of(TRAIN), settings, device)
     learner = Learner(model, batches.identities, settings)
     progress = checkpoint.restore(learner)
     validate_after = {math.ceil(settings.steps * (n + 1) / settings.validations) for n in range(settings.validations)}
@@ -86,7 +86,7 @@ def schedule(step: int, settings: Train) -> tuple[float, float]:
 
 def _validate(model: SignatureModel, data: Prepared, progress: Progress) -> None:
     loss = progress.loss_sum.item() / (progress.step - (progress.history[-1]["step"] if progress.history else 0))
-    scored = score_split(model, data, VALIDATION)
+    scored = score_split(encode_split(model, data, VALIDATION), data, VALIDATION)
     if not math.isfinite(loss) or scored.score.isna().any():
         raise InputError(f"training diverged by step {progress.step}: lower the learning rates in params.yaml")
     eers = equal_error_rates(scored)

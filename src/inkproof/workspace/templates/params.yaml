@@ -5,6 +5,7 @@ datasets:
     preprocess:
       standard: {height: 40, width: 80}
     train: {steps: 200, start_scale: 1.0}
+    promote: {max_skilled_eer: 0.3, max_random_eer: 0.1}
 
 # Each is trained on each dataset, and the best one is registered.
 models: [msn]
@@ -50,3 +51,9 @@ train:
 
 evaluate:
   resamples: 2000
+
+promote:
+  automatic: true  # false holds a better model for `inkproof promote`
+  # No model with a higher validation EER becomes champion by itself, not even the first.
+  max_skilled_eer: 0.2
+  max_random_eer: 0.15

@@ -1,0 +1,84 @@
+"""The verbs that use a model: verify, enrol, score and export."""
+
+import json
+import logging
+from argparse import Namespace
+from dataclasses import asdict
+from importlib.util import find_spec
+from pathlib import Path
+
+from inkproof.errors import InputError, some
+from inkproof.files import read_limited, replacing
+from inkproof.imaging.scan import Box, Scan
+from inkproof.models.runtime import keep_freed_memory
+from inkproof.verifier.batch import score_csv
+from inkproof.verifier.enrolment import is_enrolment
+from inkproof.verifier.verifier import Verifier
+
+log = logging.getLogger(__name__)
+
+
+def verify(arguments: Namespace) -> int:
+    query = _scan(arguments.query, arguments)
+    if arguments.explain:
+        _check_out(arguments.explain, [arguments.query, *arguments.reference])
+    with _verifier(arguments).remembering() as verifier:
+        verdict = verifier.verify(query, arguments.reference)
+        if arguments.explain:
+            picture = verifier.explain(query, arguments.reference)
+            with replacing(arguments.explain, private=True) as partial:
+                picture.save(partial, "PNG")
+    if arguments.json:
+        print(json.dumps(asdict(verdict), indent=2))
+    else:
+        print(f"{verdict.decision}: {verdict.reason}\nscore {verdict.score:.4f}, references {verdict.references}")
+        if verdict.thresholds:
+            print("genuine from {genuine:.4f}, forged below {forged:.4f}".format(**verdict.thresholds))
+    return 0 if verdict else 1
+
+
+def enrol(arguments: Namespace) -> None:
+    out: Path = arguments.out
+    if out.exists():
+        if not is_enrolment(read_limited(out)):
+            raise InputError(f"{out} exists, and is not an enrolment: choose another --out")
+        if not (arguments.replace or any(path.exists() and out.samefile(path) for path in arguments.images)):
+            raise InputError(f"{out} exists: list it among the images to add to it, or give --replace")
+    verifier = _verifier(arguments)
+    enrolment = verifier.enrol([_scan(path, arguments) for path in arguments.images])
+    enrolment.save(out)
+    log.info("%s holds %d distinct references.", out, len(enrolment))
+    if enrolment.disagreeing:
+        log.warning(
+            "They disagree with each other, so every verdict will be review: check %s", some(enrolment.disagreeing)
+        )
+
+
+def score(arguments: Namespace) -> None:
+    _check_out(arguments.out, [arguments.pairs])
+    counts = score_csv(_verifier(arguments), arguments.pairs, arguments.out)
+    log.info("%s: %s", arguments.out, ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common()))
+
+
+def export(arguments: Namespace) -> None:
+    if not find_spec("onnxscript"):
+        raise InputError("exporting needs inkproof's `onnx` extra")
+    from inkproof.verifier.export import export_onnx
+
+    export_onnx(_verifier(arguments), arguments.out)
+
+
+def _verifier(arguments: Namespace) -> Verifier:
+    keep_freed_memory()
+    rates = {name: rate for name in ("max_far", "max_frr") if (rate := getattr(arguments, name, None)) is not None}
+    return Verifier.load(arguments.model, **rates)
+
+
+def _scan(path: Path, arguments: Namespace) -> Scan:
+    return Scan(path, Box.parse(arguments.box) if arguments.box is not None else None, arguments.page)
+
+
+def _check_out(out: Path, inputs: list[Path]) -> None:
+    """A picture among a folder's references would become one of them."""
+    if any(path.resolve() in (out.resolve(), out.resolve().parent) for path in inputs):
+        raise InputError(f"{out} would overwrite an input, or join the references: choose another place")

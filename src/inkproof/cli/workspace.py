@@ -1,0 +1,44 @@
+"""The verbs that make a workspace and run its stages. Each imports what it needs, so that `plan` stays quick."""
+
+import logging
+from argparse import Namespace
+from importlib import import_module
+
+from inkproof.errors import InputError, some
+
+log = logging.getLogger(__name__)
+
+
+def init(arguments: Namespace) -> None:
+    from inkproof.workspace.create import create_workspace
+
+    create_workspace(arguments.folder)
+    log.info("%s is a workspace. In it, run `dvc repro`, or first `inkproof import`.", arguments.folder.resolve())
+
+
+def import_(arguments: Namespace) -> None:
+    from inkproof.workspace.importing import import_dataset
+
+    import_dataset(arguments.name, arguments.source, arguments.mode, arguments.pattern)
+
+
+def plan(arguments: Namespace) -> None:
+    from inkproof.workspace import pipeline
+
+    pipeline.plan(arguments.check)
+
+
+def stage(arguments: Namespace) -> None:
+    from inkproof.config import load_params
+    from inkproof.workspace.paths import PARAMS
+
+    params = load_params(PARAMS)
+    if arguments.dataset not in params:
+        raise InputError(f"{PARAMS} has no dataset {arguments.dataset!r}, only {some(params, 20)}")
+    settings, variants = params[arguments.dataset], []
+    if kind := arguments.variant_kind:
+        known = settings.profiles if kind == "profile" else settings.models
+        if arguments.variant not in known:
+            raise InputError(f"{PARAMS} has no {kind} {arguments.variant!r} for this dataset, only {some(known)}")
+        variants = [arguments.variant]
+    import_module(f"inkproof.stages.{arguments.stage}").run(arguments.dataset, settings, *variants)

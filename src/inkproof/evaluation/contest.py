@@ -1,0 +1,62 @@
+"""Is a challenger better than the champion? Both are scored afresh, on validation writers new to both."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from inkproof.data.manifest import read_manifest
+from inkproof.data.pairs import FORGERY_KINDS, GENUINE_PAIR
+from inkproof.data.prepared import read_pairing
+from inkproof.data.splits import VALIDATION
+from inkproof.evaluation.metrics import Scores, resampled_rates
+from inkproof.evaluation.protocol import equal_error_rates, selection_error
+from inkproof.models.saved import SavedModel
+
+MIN_PEOPLE = 5  # resampling fewer cannot tell a gain from luck
+RESAMPLES = 2000
+
+
+class Contest(NamedTuple):
+    people: int
+    challenger: float  # mean EER
+    champion: float
+    least_gain: float  # the lower end of the 95 % interval of the difference
+
+
+def contest(challenger: SavedModel, champion: SavedModel, raw: Path, paired: Path) -> Contest | None:
+    """None if too few people are left."""
+    images, pairs = read_pairing(paired)
+    manifest = read_manifest(raw)
+    met = manifest.person[manifest.sha256.isin(challenger.card.trained_on.people + champion.card.trained_on.people)]
+    strangers = images[(images.split == VALIDATION) & ~images.person.isin(met)]
+    pairs = pairs[pairs.reference.isin(strangers.index) & pairs["query"].isin(strangers.index)]
+    pairs = pairs.assign(person=pairs.reference.map(strangers.person))
+    if pairs.person.nunique() < MIN_PEOPLE or not (pairs.kind != GENUINE_PAIR).any():
+        return None
+    files = {row: raw / path for row, path in strangers.path.items()}
+    sides = list(zip(pairs.reference.map(files), pairs["query"].map(files), strict=True))
+    return compared(pairs, *(_scores(model, sides) for model in (challenger, champion)))
+
+
+def compared(pairs: pd.DataFrame, challenger: Scores, champion: Scores) -> Contest:
+    first, second = (pairs.assign(score=scores) for scores in (challenger, champion))
+    errors = (selection_error(equal_error_rates(scored)) for scored in (first, second))
+    people, gains = pairs.person.nunique(), _resampled_error(second) - _resampled_error(first)
+    return Contest(people, next(errors), next(errors), float(np.quantile(gains, 0.025)))
+
+
+def _scores(model: SavedModel, pairs: list[tuple[Path, Path]]) -> Scores:
+    """What a model cannot read, it rejects."""
+    return np.array([result if isinstance(result, float) else 0.0 for result in model.score_files(pairs)])
+
+
+def _resampled_error(scored: pd.DataFrame) -> Scores:
+    """The mean EER. Every person has genuine pairs, so each kind of forgery meets the same draws of people."""
+    eers = []
+    for kind in (kind for kind in FORGERY_KINDS if (scored.kind == kind).any()):
+        rows = scored[scored.kind.isin([GENUINE_PAIR, kind])]
+        arrays = rows.score.to_numpy(), (rows.kind != kind).to_numpy(), pd.factorize(rows.person, sort=True)[0]
+        eers.append(resampled_rates(*arrays, 0.5, RESAMPLES)["eer"])
+    return np.asarray(np.nanmean(eers, axis=0))

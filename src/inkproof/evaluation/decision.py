@@ -1,0 +1,102 @@
+"""From pair scores to one of three outcomes. Calibration, evaluation and the verifier all decide with this."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inkproof.data.pairs import FORGERY_KINDS, GENUINE_PAIR
+from inkproof.errors import InputError
+from inkproof.evaluation.metrics import Scores, logit, sigmoid
+from inkproof.models.card import Calibration, Fusion, Level
+
+GENUINE, REVIEW, FORGED = "genuine", "review", "forged"
+IMITATED = "imitated"  # a kind of query, for calibration only
+DEFAULT_RATE = 0.01
+RATES = [round(step * 10.0**power, 6) for power in range(-4, 0) for step in (1, 1.5, 2, 2.5, 3, 4, 5, 7.5)][:-1]
+
+
+@dataclass(frozen=True)
+class Panels:
+    """Sets of references, all of one size, drawn from one signer's images."""
+
+    members: NDArray[np.bool_]  # (sets, images)
+    size: int
+    standing: Scores  # (sets, images): a member's mean logit against the other members
+
+    @classmethod
+    def of(cls, members: NDArray[np.bool_], among: Scores) -> Self:
+        """`among` holds the score of each of the signer's images with each other."""
+        size, logits = int(members[0].sum()), logit(among) * ~np.eye(len(among), dtype=bool)
+        return cls(members, size, members @ (logits + logits.T) / 2 / max(1, size - 1))
+
+    @property
+    def agreement(self) -> Scores:
+        return np.asarray(self.standing.mean(1, where=self.members))
+
+    @property
+    def weakest(self) -> Scores:
+        return sigmoid(self.standing.min(1, where=self.members, initial=np.inf))
+
+    def fuse(self, scores: Scores, fusion: Fusion) -> Scores:
+        """(images, queries) pair scores -> (sets, queries). A steady signer's queries are held to more."""
+        steadiness = self.agreement.clip(fusion.low, fusion.high) - fusion.typical
+        return sigmoid(self.members @ logit(scores) / self.size - fusion.weight * steadiness[:, None])
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The thresholds for one number of references and the user's error rates."""
+
+    level: Level
+    genuine: float  # a score must reach this
+    forged: float  # or fall below this
+    far: float  # the rates that the validation writers can vouch for
+    frr: float
+    caveats: list[str]  # what every verdict must state
+
+    @classmethod
+    def of(cls, calibration: Calibration, references: int, max_far: float, max_frr: float) -> Self:
+        # More references than were calibrated only steady a score, so the thresholds for fewer are safe.
+        level = [level for level in calibration.levels if level.references <= references][-1]
+        far_at, frr_at = (bisect_right(calibration.rates, rate) - 1 for rate in (max_far, max_frr))
+        forged = level.bounds[GENUINE_PAIR].thresholds[frr_at]
+        genuine = max(bound.thresholds[far_at] for kind, bound in level.bounds.items() if kind != GENUINE_PAIR)
+        far = max(supported_rate(level.bounds[kind].images) for kind in FORGERY_KINDS if kind in level.bounds)
+        frr = supported_rate(level.bounds[GENUINE_PAIR].images)
+        caveats = [
+            f"the validation set is too small to vouch for fewer than {percent(supported)} of {errors}"
+            for supported, asked, errors in ((far, max_far, "forgeries accepted"), (frr, max_frr, "genuine rejected"))
+            if supported > asked
+        ]
+        if IMITATED in level.bounds:
+            caveats.append("for want of real skilled forgeries, the thresholds rest on synthetic ones")
+        far, frr = max(far, calibration.rates[far_at]), max(frr, calibration.rates[frr_at])
+        return cls(level, max(genuine, forged), forged, far, frr, caveats)
+
+    def outcomes(self, panels: Panels, fused: Scores) -> NDArray[np.str_]:
+        outcomes = np.where(fused >= self.genuine, GENUINE, np.where(fused < self.forged, FORGED, REVIEW))
+        return np.where(self.outliers(panels).any(1, keepdims=True), REVIEW, outcomes)
+
+    def outliers(self, panels: Panels) -> NDArray[np.bool_]:
+        return panels.members & (sigmoid(panels.standing) < self.level.outlier)
+
+    def probability(self, fused: Any) -> Scores:
+        slope, intercept = self.level.log_odds
+        return sigmoid(slope * logit(fused) + intercept)
+
+
+def supported_rate(images: int) -> float:
+    """The rule of three: no error in n trials shows, with 95 % confidence, a rate below 3/n and no lower."""
+    return min(1.0, 3 / images)
+
+
+def percent(rate: float) -> str:
+    return f"{100 * rate:.3g} %"
+
+
+def check_rate(name: str, rate: float) -> None:
+    if not RATES[0] <= rate <= RATES[-1]:
+        raise InputError(f"{name} must be a fraction from {RATES[0]} to {RATES[-1]}, such as 0.01 for 1 %, not {rate}")

@@ -1,0 +1,81 @@
+"""Verifications as users make them, several references against one query, staged on a split's writers."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from inkproof.data import manifest
+from inkproof.data.pairs import GENUINE_PAIR, KINDS, RANDOM, SKILLED
+from inkproof.evaluation.decision import DEFAULT_RATE, FORGED, GENUINE, IMITATED, REVIEW, Panels, Policy
+from inkproof.evaluation.metrics import Scores
+from inkproof.files import digest
+from inkproof.models.card import Calibration
+from inkproof.models.inference import Encoded, Rows, compare_all
+
+MAX_WRITERS, MAX_OF_A_KIND = 1000, 32
+REPORTED_REFERENCES = (1, 3, 5, 10)
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """One writer's genuine images, scored as references against each kind of query."""
+
+    person: str
+    queries: dict[str, Rows]
+    scores: dict[str, Scores]  # (genuine images, queries)
+
+    def panels(self, references: int) -> Panels:
+        """As many sets as there are genuine images, each of which serves equally often."""
+        order = np.arange(len(self.queries[GENUINE_PAIR]))
+        return Panels.of((order - order[:, None]) % len(order) < references, self.scores[GENUINE_PAIR])
+
+    def valid(self, panels: Panels, kind: str) -> NDArray[np.bool_]:
+        """(sets, queries): a reference, or an imitation of it, is no query for its own set."""
+        return ~panels.members if kind in (GENUINE_PAIR, IMITATED) else np.ones(self.scores[kind].shape, bool)
+
+
+def sittings(encoded: Encoded, images: pd.DataFrame) -> Iterator[Sitting]:
+    """`images` are one split's."""
+    everyone = images[images.label == manifest.GENUINE]
+    pool, people = everyone.index.to_numpy(), everyone.person.to_numpy()
+    counts = everyone.writer.value_counts()
+    writers = sorted(counts.index[counts >= 2], key=digest)[:MAX_WRITERS]
+    for writer, own in images[images.writer.isin(writers)].groupby("writer"):
+        rng, person = np.random.default_rng(int(digest(writer), 16)), own.person.iloc[0]
+        rows, is_genuine = own.index.to_numpy(), own.label.to_numpy() == manifest.GENUINE
+        kinds = {GENUINE_PAIR: rows[is_genuine], SKILLED: rows[~is_genuine], RANDOM: pool[people != person]}
+        queries = {kind: rng.permutation(rows)[:MAX_OF_A_KIND] for kind, rows in kinds.items() if len(rows)}
+        references = encoded[queries[GENUINE_PAIR]]
+        scores = {kind: compare_all(encoded.model, references, encoded[rows]) for kind, rows in queries.items()}
+        yield Sitting(person, queries, scores)
+
+
+def with_more_than(references: int, everyone: list[Sitting]) -> list[Sitting]:
+    """Those who have a genuine image left over to ask about."""
+    return [sitting for sitting in everyone if len(sitting.queries[GENUINE_PAIR]) > references]
+
+
+def verdict_figures(everyone: list[Sitting], calibration: Calibration) -> dict[str, Any]:
+    """What the default verdicts do, by number of references: the share of each kind of query with each outcome."""
+    result: dict[str, Any] = {}
+    for references in REPORTED_REFERENCES:
+        policy = Policy.of(calibration, references, DEFAULT_RATE, DEFAULT_RATE)
+        counts = {kind: Counter[str]() for kind in KINDS}
+        for sitting in with_more_than(references, everyone):
+            panels = sitting.panels(references)
+            for kind, scores in sitting.scores.items():
+                outcomes = policy.outcomes(panels, panels.fuse(scores, policy.level.fusion))
+                counts[kind].update(outcomes[sitting.valid(panels, kind)].tolist())
+        if counts[GENUINE_PAIR]:
+            result[f"references_{references}"] = {kind: _shares(count) for kind, count in counts.items() if count}
+    return result
+
+
+def _shares(counts: Counter[str]) -> dict[str, float]:
+    total = counts.total()
+    return {outcome: counts[outcome] / total for outcome in (GENUINE, REVIEW, FORGED)} | {"trials": total}

@@ -1,0 +1,65 @@
+"""Take a form's rules and print away from around a signature, and refuse what is then not one signature."""
+
+import cv2
+import numpy as np
+
+from inkproof.errors import UnusableImage
+from inkproof.imaging.decode import Pixels
+from inkproof.imaging.paper import marks
+from inkproof.imaging.printing import NOT_A_SIGNATURE, erase_print
+from inkproof.imaging.rules import erase_rules
+from inkproof.imaging.strokes import pen_width, signature_box, without_small_components
+
+# The pen's path, in its own widths. Public datasets' signatures have 100 to 4,500; a tick or an X has 20 to 40.
+MIN_PATH, PAGE_PATH = 50, 3000
+FLATTEST_UNDERLINE = 110
+MIN_HEIGHT_IN_LINES_OF_PRINT = 1.3
+# A box holds a few lines of print, and is not many times the size of its signature.
+PAGE_LINES_OF_PRINT, PAGE_HEIGHT_IN_LINES, PAGE_AREA_IN_SIGNATURES = 3, 20, 12
+MAX_ROWS_OF_WRITING = 4
+
+
+def signature_in(dark: Pixels, mask: Pixels, min_component: int) -> tuple[Pixels, Pixels]:
+    """The darkness and the marks within the signature's box."""
+    lines: list[int] = []
+    is_ruled = False
+    for _ in range(3):  # print hides rules, and shows what other print looks like
+        if erased := erase_rules(dark, mask):
+            is_ruled, mask = True, marks(dark)
+        if found := erase_print(dark, mask, lines):
+            lines, mask = lines + found, marks(dark)
+        if not (erased or found):
+            break
+
+    try:
+        mask = without_small_components(mask, min_component, reach=5)
+        box = signature_box(mask, FLATTEST_UNDERLINE)
+        if _path(mask[box]) < MIN_PATH or len(mask[box]) < MIN_HEIGHT_IN_LINES_OF_PRINT * min(lines, default=0):
+            raise UnusableImage("the image holds a small mark, but no pen strokes long enough for a signature")
+    except UnusableImage as error:
+        if lines or is_ruled:
+            form = "print" if lines else "ruled lines"
+            raise UnusableImage(f"it is unsigned: it holds {form}, but no pen strokes") from error
+        raise
+    if _is_a_page(mask, mask[box], lines):
+        raise UnusableImage(NOT_A_SIGNATURE)
+    return dark[box], mask[box]
+
+
+def _path(mask: Pixels) -> float:
+    return cv2.countNonZero(mask) / pen_width(mask) ** 2
+
+
+def _is_a_page(everything: Pixels, writing: Pixels, lines: list[int]) -> bool:
+    is_much_printed = len(lines) >= PAGE_LINES_OF_PRINT and len(everything) > PAGE_HEIGHT_IN_LINES * np.median(lines)
+    if is_much_printed and everything.size > PAGE_AREA_IN_SIGNATURES * writing.size:
+        return True
+    return bool(lines or _path(writing) > PAGE_PATH) and _rows_of_writing(writing) > MAX_ROWS_OF_WRITING
+
+
+def _rows_of_writing(mask: Pixels) -> float:
+    """The writing's height over that of its typical word."""
+    reach = round(5 * pen_width(mask)) | 1
+    words = cv2.connectedComponentsWithStats(cv2.dilate(mask, np.ones((reach, reach), np.uint8)))[2][1:]
+    heights, areas = words[:, cv2.CC_STAT_HEIGHT], words[:, cv2.CC_STAT_AREA]
+    return float(len(mask) / np.quantile(heights, 0.5, weights=areas, method="inverted_cdf"))

@@ -1,0 +1,60 @@
+"""Tell marks from paper, whatever its tint, lighting and polarity."""
+
+import cv2
+import numpy as np
+
+from inkproof.imaging.decode import Pixels
+
+MIN_CONTRAST = 24  # of 255, against the paper nearby; grain and JPEG blocks stay below it
+WHITE = 250  # brighter paper counts as 255, so that adding a white margin changes no pixel
+MIN_SHARE_OF_PEAK = 0.22  # fainter marks are show-through, ringing or a cheque's background
+# Lighting is measured on a copy with about this shorter side. Darkness broader than the window is shade, not ink.
+LIGHTING_SIDE, LIGHTING_WINDOW = 300, 51
+DEEPEST_SHADE = 0.3  # of the brightest paper; anything darker is the desk, whose grain must not be amplified
+
+
+def darkness(grey: Pixels) -> Pixels:
+    """0 on paper, and 255 where ink takes all of the light that the paper there would give back."""
+    step = max(1, min(grey.shape) // LIGHTING_SIDE)
+    if _is_light_on_dark(grey[::step, ::step]):
+        grey = np.asarray(255 - grey)
+    paper = _without_strokes(grey[::step, ::step])
+    paper[paper >= WHITE] = 255
+    on_desk = np.asarray(paper < DEEPEST_SHADE * paper.max(), np.uint8)
+    # The darker neighbour counts, so that the sampling leaves no rim along a shadow's edge.
+    around = np.ones((3, 3), np.uint8)
+    paper = cv2.erode(paper * (1 - on_desk), around)
+    paper = cv2.resize(paper, grey.shape[::-1]) if step > 1 else paper
+    dark = cv2.divide(cv2.subtract(paper, grey), paper, scale=255)
+    # The closing follows the brightest grain, so plain paper is still a little dark.
+    return np.asarray(cv2.subtract(dark, np.full(4, np.median(dark[::step, ::step][::3, ::3]))))
+
+
+def marks(dark: Pixels, reach: int = 5) -> Pixels:
+    """1 within each mark's own half-darkness outline, so that pale ink and black print are both sharp."""
+    counts = cv2.calcHist([dark], [0], None, [256], [0, 256]).ravel()[MIN_CONTRAST:].cumsum()
+    peak = MIN_CONTRAST + int(counts.searchsorted(0.98 * counts[-1]))
+    nearby = np.asarray(cv2.dilate(dark, np.ones((reach, reach), np.uint8)), np.uint8)
+    return np.asarray((dark > nearby >> 1) & (dark >= max(MIN_CONTRAST, MIN_SHARE_OF_PEAK * peak))).view(np.uint8)
+
+
+def _without_strokes(grey: Pixels) -> Pixels:
+    """What darkens a long stretch of the image's edge is carried on beyond it, so that a strip of desk is broad too."""
+    padded = np.pad(grey, LIGHTING_WINDOW, "edge")
+    for image in (padded, padded.T):
+        for outside in (image[:LIGHTING_WINDOW], image[-LIGHTING_WINDOW:]):
+            outside[:] = _closed(outside[:1], 1, 2 * image.shape[1] // 3 | 1)
+    inside = slice(LIGHTING_WINDOW, -LIGHTING_WINDOW)
+    return _closed(padded, LIGHTING_WINDOW, LIGHTING_WINDOW)[inside, inside]
+
+
+def _closed(grey: Pixels, height: int, width: int) -> Pixels:
+    return np.asarray(cv2.morphologyEx(np.ascontiguousarray(grey), cv2.MORPH_CLOSE, np.ones((height, width), np.uint8)))
+
+
+def _is_light_on_dark(grey: Pixels) -> bool:
+    """Ink is the long tail of the differences from the surroundings. Dim paper is not a negative."""
+    if np.median(grey[::3, ::3]) >= 128:
+        return False
+    detail = grey.astype(np.float32) - cv2.medianBlur(np.ascontiguousarray(grey), 21)
+    return bool((detail**3).sum() > 0)

@@ -1,0 +1,52 @@
+"""Pen strokes among the marks, as opposed to dust."""
+
+import cv2
+import numpy as np
+
+from inkproof.errors import UnusableImage
+from inkproof.imaging.decode import Pixels
+
+# Marks closer than JOIN form a group. Only a group that is long and heavy enough can move the crop.
+JOIN_IN_PEN_WIDTHS = 2
+MIN_LENGTH_IN_PEN_WIDTHS = 5
+MIN_SHARE_OF_INK = 0.015
+RULED_ASPECT = 40  # no hand draws a line this straight and upright: it is a form's, or the edge of the scanner
+
+
+def pen_width(mask: Pixels) -> float:
+    area = cv2.countNonZero(mask)
+    return area / max(1, area - cv2.countNonZero(cv2.erode(mask, np.ones((2, 2), np.uint8), borderValue=(0,))))
+
+
+def without_small_components(mask: Pixels, min_area: int, reach: int) -> Pixels:
+    """Marks that meet when each pixel grows to `reach` pixels square count together, as a faint stroke's pieces do."""
+    count, labels = cv2.connectedComponents(cv2.dilate(mask, np.ones((reach, reach), np.uint8)))
+    inked = np.flatnonzero(mask.view(bool))
+    label = np.asarray(labels, np.int32).ravel()[inked]
+    keep = np.bincount(label, minlength=count)[label] >= min_area
+    if not keep.any():
+        raise UnusableImage("the image is blank but for specks")
+    cleaned = np.zeros(mask.shape, np.uint8)
+    cleaned.flat[inked[keep]] = 1
+    return cleaned
+
+
+def signature_box(mask: Pixels, flattest: float) -> tuple[slice, slice]:
+    """The box around the pen strokes. Dots inside it stay, and dust outside it does not widen it.
+
+    `flattest` is the greatest ratio of width to height that a stroke may have.
+    """
+    area, pen = cv2.countNonZero(mask), pen_width(mask)
+    reach = round(JOIN_IN_PEN_WIDTHS * pen) | 1
+    _, groups, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(mask, np.ones((reach, reach), np.uint8)))
+
+    inked = np.flatnonzero(mask.view(bool))
+    group = groups.ravel()[inked]
+    width, height = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].T - (reach - 1)
+    weight = np.bincount(group, minlength=len(stats))
+    is_stroke = (np.maximum(width, height) >= MIN_LENGTH_IN_PEN_WIDTHS * pen) & (weight >= MIN_SHARE_OF_INK * area)
+    is_stroke &= (width < flattest * height) & (height < RULED_ASPECT * width)
+    if not is_stroke.any():
+        raise UnusableImage("the image holds dots or ruled lines, but no pen strokes")
+    rows, columns = np.divmod(inked[is_stroke[group]], mask.shape[1])
+    return slice(rows.min(), rows.max() + 1), slice(columns.min(), columns.max() + 1)

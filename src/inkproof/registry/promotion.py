@@ -1,0 +1,140 @@
+"""Which version deserves to be champion: the pipeline's judgement, and a person's. Each is recorded on the version."""
+
+import logging
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from mlflow.entities.model_registry import ModelVersion
+
+from inkproof.config import Promote
+from inkproof.errors import InputError
+from inkproof.files import digest, file_digest
+from inkproof.registry import champion
+from inkproof.registry.champion import Standing
+from inkproof.registry.download import load_version
+from inkproof.registry.store import client
+from inkproof.registry.versions import WEIGHTS_TAG, versions_of
+
+log = logging.getLogger(__name__)
+
+CHALLENGER = "challenger"
+PROMOTED, HELD, REFUSED = "promoted", "held", "not promoted"
+DECISION_TAG = "inkproof.decision"
+_JUDGED_TAG, _RIVAL_TAG, _PREVIOUS_TAG, _ROLLED_BACK_TAG = (
+    f"inkproof.{name}" for name in ("judged_by", "judged_against", "previous_champion", "rolled_back")
+)
+
+
+class Evidence(NamedTuple):
+    eers: dict[str, float]  # the version's, on the validation writers
+    raw: Path
+    paired: Path
+
+
+def consider(version: ModelVersion, settings: Promote, evidence: Evidence) -> None:
+    """A version is judged once for given settings and pairs, so a champion chosen by hand stays until beaten."""
+    name, number = version.name, str(version.version)
+    client().set_registered_model_alias(name, CHALLENGER, number)
+    judged_by = digest(settings.model_dump(), [file_digest(path) for path in sorted(evidence.paired.iterdir())])
+    while True:
+        seen, versions = champion.standing(name), versions_of(name)
+        tags = versions[number].tags
+        if number in (seen.champion, *seen.history) or tags.get(_JUDGED_TAG) == judged_by:
+            log.info("%s: version %s is already registered, %s", name, number, tags.get(DECISION_TAG, "as champion"))
+            return
+        outcome, reason = _judge(seen, versions, number, settings, evidence)
+        record = _record(outcome, reason) | {_RIVAL_TAG: str(seen.champion)}
+        if outcome != PROMOTED:
+            for key, value in (record | {_JUDGED_TAG: judged_by}).items():
+                client().set_model_version_tag(name, number, key, value)
+        elif not champion.move(seen, number, {number: record | {_PREVIOUS_TAG: str(seen.champion)}}):
+            continue  # another promoter came first, and theirs is now the one to beat
+        log.info("%s: version %s %s", name, number, record[DECISION_TAG])
+        return
+
+
+def _judge(
+    seen: Standing, versions: dict[str, ModelVersion], number: str, settings: Promote, evidence: Evidence
+) -> tuple[str, str]:
+    from inkproof.evaluation.contest import MIN_PEOPLE, contest  # torch takes seconds to load; most runs skip this
+
+    for other, version in versions.items():
+        if _is_rolled_back(version) and version.tags.get(WEIGHTS_TAG) == versions[number].tags[WEIGHTS_TAG]:
+            return REFUSED, f"it has the weights of version {other}, which was rolled back"
+    for kind, eer in evidence.eers.items():
+        if not eer <= (gate := getattr(settings, f"max_{kind}_eer")):
+            return REFUSED, f"its validation EER is {eer:.2%}, above promote.max_{kind}_eer, {gate:.2%}"
+
+    challenger, reason = load_version(seen.name, number), "it clears the gates, and there is no champion to beat"
+    if seen.champion:
+        try:
+            rival = load_version(seen.name, seen.champion)
+        except InputError as error:
+            return HELD, f"version {seen.champion} cannot be scored, so a person must decide: {error}"
+        result = contest(challenger, rival, evidence.raw, evidence.paired)
+        if result is None:
+            few = f"fewer than {MIN_PEOPLE} validation people are new to both it and version {seen.champion}"
+            return HELD, f"{few}, so a person must decide with `inkproof promote`"
+        reason = (
+            f"mean EER {result.challenger:.2%} against version {seen.champion}'s {result.champion:.2%} on "
+            f"{result.people} validation people; the gain's 95 % interval starts at {result.least_gain:.2%}"
+        )
+        if not result.least_gain > 0:
+            return REFUSED, f"it is not clearly better: {reason}"
+    return (PROMOTED, reason) if settings.automatic else (HELD, f"{reason}; it waits for `inkproof promote`")
+
+
+def promote(name: str, number: str | None, force: bool) -> None:
+    """By hand. Without `force`, only a version that is held against the present champion."""
+    seen, versions = champion.standing(name), versions_of(name)
+    number = number or str(client().get_registered_model(name).aliases.get(CHALLENGER))
+    if number not in versions:
+        raise InputError(f"{name} has no version {number}")
+    if number == seen.champion:
+        log.info("%s: version %s is already the champion", name, number)
+        return
+    decision = versions[number].tags.get(DECISION_TAG, "not judged")
+    is_held = decision.startswith(HELD) and versions[number].tags.get(_RIVAL_TAG) == str(seen.champion)
+    if not (is_held or force):
+        raise InputError(
+            f"{name}: version {number} is not held against today's champion ({decision}); --force overrides"
+        )
+    record = _record(PROMOTED, "by hand" if is_held else "by hand, with --force")
+    _move_by_hand(seen, number, {number: record | {_PREVIOUS_TAG: str(seen.champion), _ROLLED_BACK_TAG: "false"}})
+
+
+def rollback(name: str) -> None:
+    seen, versions = champion.standing(name), versions_of(name)
+    if seen.champion is None:
+        raise InputError(f"{name} has no champion")
+    # A champion that was set in MLflow itself, or by inkproof 0.1, has no record of the one before.
+    earlier = [
+        n for n, v in versions.items() if n != seen.champion and v.tags.get(DECISION_TAG, "").startswith(PROMOTED)
+    ]
+    fallback = next(reversed([*earlier, *(n for n in seen.history if n != seen.champion)]), "")
+    previous = versions[seen.champion].tags.get(_PREVIOUS_TAG, fallback)
+    if previous not in versions or _is_rolled_back(versions[previous]):
+        raise InputError(f"{name}: there is no champion before version {seen.champion} to return to")
+    tags = {
+        seen.champion: _record("rolled back", f"to version {previous}") | {_ROLLED_BACK_TAG: "true"},
+        previous: _record("restored", f"by the rollback of version {seen.champion}"),
+    }
+    _move_by_hand(seen, previous, tags)
+
+
+def _move_by_hand(seen: Standing, number: str, tags: dict[str, dict[str, str]]) -> None:
+    load_version(seen.name, number)  # a version that does not load must not become champion
+    if not champion.move(seen, number, tags):
+        raise InputError(f"{seen.name}: someone else has just moved the champion; look at `inkproof models` first")
+    log.info("%s: the champion is now version %s", seen.name, number)
+
+
+def _is_rolled_back(version: ModelVersion) -> bool:
+    return bool(version.tags.get(_ROLLED_BACK_TAG) == "true")
+
+
+def _record(outcome: str, reason: str) -> dict[str, str]:
+    """The latest decision, and a dated copy that no later one overwrites."""
+    text = f"{outcome}: {reason}"[:1000]
+    return {DECISION_TAG: text, f"{DECISION_TAG}.{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}": text}

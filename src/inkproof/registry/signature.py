@@ -1,0 +1,28 @@
+"""The registered model's columns and parameters."""
+
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import AnyType
+
+from inkproof.evaluation.decision import DEFAULT_RATE
+
+OUTPUTS = {
+    "decision": "string",
+    "reason": "string",
+    "score": "double",
+    "probability": "double",
+    "genuine_threshold": "double",
+    "forged_threshold": "double",
+    "threshold": "double",
+    "model": "string",
+    "error": "string",
+}
+# Not `binary`: MLflow would decode that itself, and fail a whole request for one bad cell.
+_INPUTS = [
+    ColSpec(AnyType(), name, required=name in ("reference", "query")) for name in ("reference", "query", "box", "page")
+]
+SIGNATURE = ModelSignature(
+    Schema([*_INPUTS]),
+    Schema([ColSpec(kind, name) for name, kind in OUTPUTS.items()]),
+    ParamSchema([ParamSpec(name, "double", DEFAULT_RATE) for name in ("max_far", "max_frr")]),
+)

@@ -1,0 +1,1 @@
+"""Enrol a signer, verify a query, and explain the verdict."""

@@ -1,0 +1,93 @@
+"""Verify each row of a CSV file, streaming."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from tqdm import tqdm
+
+from inkproof.data import sheets
+from inkproof.data.tables import inert
+from inkproof.errors import InputError
+from inkproof.files import replacing
+from inkproof.imaging.scan import Box, Scan, parse_page
+from inkproof.verifier.enrolment import Sample, Signer
+from inkproof.verifier.references import named
+from inkproof.verifier.verdict import Verdict
+from inkproof.verifier.verifier import Verifier
+
+ADDED = ["score", "decision", "reason", "model", "error"]
+_COLUMNS = {"references": "reference", **{name: name for name in ("reference", "query", "box", "page")}}
+
+
+def score_csv(verifier: Verifier, pairs: Path, out: Path) -> Counter[str]:
+    """Returns how many rows had each decision, or an `error`."""
+    titles, total = _survey(pairs)
+    counts: Counter[str] = Counter()
+    with (
+        verifier.remembering() as remembering,
+        replacing(out) as partial,
+        partial.open("w", encoding="utf-8", newline="") as file,
+    ):
+        judge, table = _Judge(remembering, pairs.parent), csv.writer(file, lineterminator="\n")
+        table.writerow([*(inert(f"input_{t}" if t.casefold() in ADDED else t) for t in titles), *ADDED])
+        for row in tqdm(_rows(pairs), "score", total, unit="row", disable=None):
+            try:
+                verdict = judge(row)
+                result = [repr(verdict.score), verdict.decision, verdict.reason, verdict.model, ""]
+            except InputError as error:
+                result = ["", "", "", verifier.identity, str(error)]
+            counts[result[1] or "error"] += 1
+            table.writerow(map(inert, row.cells[: len(titles)] + result))
+    return counts
+
+
+def _survey(pairs: Path) -> tuple[list[str], int]:
+    """Read it through once, so that a fault of the whole file shows before any work."""
+    first, total = None, 0
+    for row in _rows(pairs):
+        first, total = first or row, total + 1
+        if row.names != first.names:
+            raise InputError(f"{pairs}, line {row.line}: the columns change; keep one header")
+    if first is None:
+        raise InputError(f"{pairs} has no rows under a header with the columns `reference` and `query`")
+    return first.titles, total
+
+
+def _rows(pairs: Path) -> Iterator[sheets.Row]:
+    try:
+        with pairs.open(encoding="utf-8-sig") as file:
+            yield from sheets.rows(file, _COLUMNS, {"reference", "query"}, str(pairs))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{pairs}: the text is not UTF-8; save the file as CSV UTF-8") from error
+
+
+class _Judge:
+    """The verifier's memory saves encoding a file again; these caches save reading the recent ones."""
+
+    def __init__(self, verifier: Verifier, folder: Path) -> None:
+        self.verifier, self.folder = verifier, folder
+        self.signer, self.sample = lru_cache(1024)(self._signer), lru_cache(4096)(self._sample)
+
+    def __call__(self, row: sheets.Row) -> Verdict:
+        cells = row.by_name()
+        if row.overflows:
+            raise InputError(
+                f"line {row.line} has more cells than the header has columns: {row.cells[len(row.names) :]}"
+            )
+        if empty := [column for column in ("reference", "query") if not cells[column]]:
+            raise InputError(f"line {row.line}: the {empty[0]} is empty")
+        signer = self.signer(cells["reference"])
+        return self.verifier.judge(self.sample(cells["query"], cells.get("box", ""), cells.get("page", "")), signer)
+
+    def _signer(self, cell: str) -> Signer:
+        return self.verifier.signer(self._path(cell))
+
+    def _sample(self, cell: str, box: str, page: str) -> Sample:
+        scan = Scan(self._path(cell), Box.parse(box) if box else None, parse_page(page) if page else None)
+        return self.verifier.sample(named(scan, "query"))
+
+    def _path(self, cell: str) -> Path:
+        return self.folder / cell.replace("\\", "/")

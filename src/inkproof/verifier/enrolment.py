@@ -1,0 +1,96 @@
+"""A signer's references, and their file. It keeps the images, so that any later model can encode them afresh."""
+
+import io
+import json
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from PIL import Image
+from safetensors import SafetensorError
+
+from inkproof.errors import InputError
+from inkproof.evaluation.decision import Panels, Policy
+from inkproof.files import bytes_digest, digest, read_limited, replacing
+from inkproof.imaging.decode import Pixels
+
+FORMAT_VERSION = 1
+_KEY = "inkproof.enrolment"
+
+
+class Sample(NamedTuple):
+    """What one model makes of one image."""
+
+    features: NDArray[np.float32]
+    sketch: Pixels
+
+
+class Signer(NamedTuple):
+    """What one model makes of a set of references."""
+
+    names: list[str]
+    samples: list[Sample]
+    panel: Panels
+
+    def disagreeing(self, policy: Policy | None) -> list[str]:
+        return [self.names[at] for at in np.flatnonzero(policy.outliers(self.panel))] if policy else []
+
+
+@dataclass(eq=False)
+class Enrolment:
+    images: list[bytes] = field(repr=False)  # grey PNG files, cut to their boxes
+    model: str  # the identity of the only model for which `samples` hold
+    samples: list[Sample] = field(repr=False)
+    name: str = "the enrolment"
+    disagreeing: list[str] = field(default_factory=list)  # as found when enrolling; each verdict looks again
+    signers: dict[str, Signer] = field(default_factory=dict, repr=False)  # by model, once this process has used it
+
+    def __len__(self) -> int:
+        return len(self.images)
+
+    def to_bytes(self) -> bytes:
+        arrays = {f"image.{n}": np.frombuffer(image, np.uint8) for n, image in enumerate(self.images)}
+        arrays["features"] = np.stack([sample.features for sample in self.samples])
+        arrays["sketches"] = np.stack([sample.sketch for sample in self.samples])
+        about = {"format_version": FORMAT_VERSION, "model": self.model, "sha256": _checksum(arrays)}
+        return safetensors.numpy.save(arrays, {_KEY: json.dumps(about)})
+
+    def save(self, path: str | PathLike[str]) -> None:
+        with replacing(Path(path), private=True) as partial:
+            partial.write_bytes(self.to_bytes())
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        return cls.from_bytes(read_limited(Path(path)), str(path))
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: str = "the enrolment") -> Self:
+        try:
+            about = json.loads(json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"][_KEY])
+            if about["format_version"] != FORMAT_VERSION:
+                raise ValueError("it is from a later inkproof")
+            arrays = safetensors.numpy.load(data)
+            if about["sha256"] != _checksum(arrays):
+                raise ValueError("its checksum is wrong")
+            samples = [Sample(*pair) for pair in zip(arrays["features"], arrays["sketches"], strict=True)]
+            images = [arrays[f"image.{n}"].tobytes() for n in range(len(samples))]
+            return cls(images, str(about["model"]), samples, name)
+        except (ValueError, KeyError, TypeError, SafetensorError) as error:
+            raise InputError(f"{name}: not a whole enrolment file: {error}") from error
+
+
+def is_enrolment(data: object) -> bool:
+    return isinstance(data, bytes) and data[8:9] == b"{" and _KEY.encode() in data[:64]
+
+
+def as_png(grey: Pixels) -> bytes:
+    Image.fromarray(grey).save(file := io.BytesIO(), "PNG", compress_level=3)
+    return file.getvalue()
+
+
+def _checksum(arrays: dict[str, np.ndarray]) -> str:
+    return digest({name: bytes_digest(array.tobytes()) for name, array in arrays.items()})

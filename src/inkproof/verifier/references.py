@@ -1,0 +1,78 @@
+"""Whatever a user gives as references, as a flat list of named images."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import numpy as np
+from PIL import Image
+
+from inkproof.data.labels import hints_at_forgery
+from inkproof.data.source import IMAGE_SUFFIXES
+from inkproof.errors import InputError
+from inkproof.imaging.decode import Picture
+from inkproof.imaging.scan import Scan
+from inkproof.verifier.enrolment import Enrolment, Sample, is_enrolment
+
+MAX_REFERENCES = 100
+
+Given = Scan | str | PathLike[str] | Picture
+References = Given | Enrolment | Iterable[Given | Enrolment]
+
+
+class Named(NamedTuple):
+    name: str
+    scan: Scan  # already read
+    sample: Sample | None = None  # if an enrolment had it from the model in use
+
+
+def named(given: Given, fallback: str) -> Named:
+    scan = given if isinstance(given, Scan) else Scan(given)
+    if scan.path is None and not isinstance(scan.source, bytes | np.ndarray | Image.Image):
+        raise InputError(f"{fallback} must be a path, bytes, an array or a PIL image, not {type(scan.source).__name__}")
+    return Named(str(scan.path or fallback), replace(scan, source=scan.content()))
+
+
+def flattened(references: References, model: str) -> list[Named]:
+    is_one = isinstance(references, str | bytes | np.ndarray) or not isinstance(references, Iterable)
+    found: list[Named] = []
+    listed = cast("Iterable[Given | Enrolment]", [references] if is_one else references)
+    for number, reference in enumerate(listed, 1):
+        for image in _images_of(reference, "reference" if is_one else f"reference {number}", model):
+            found.append(image)
+            if len(found) > MAX_REFERENCES:
+                raise InputError(f"{image.name}: there are more than {MAX_REFERENCES} references")
+    if not found:
+        raise InputError("there is no reference")
+    return found
+
+
+def _images_of(reference: Given | Enrolment, fallback: str, model: str) -> Iterator[Named]:
+    if isinstance(reference, Enrolment):
+        for number, (image, sample) in enumerate(zip(reference.images, reference.samples, strict=True), 1):
+            yield Named(
+                f"image {number} of {reference.name}", Scan(image), sample if reference.model == model else None
+            )
+        return
+    scan = reference if isinstance(reference, Scan) else Scan(reference)
+    if scan.path and scan.path.is_dir():
+        yield from (named(replace(scan, source=path), fallback) for path in _files_in(scan.path))
+        return
+    one = named(scan, fallback)
+    if isinstance(data := one.scan.source, bytes) and is_enrolment(data):
+        yield from _images_of(Enrolment.from_bytes(data, one.name), fallback, model)
+    else:
+        yield one
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Not those in subfolders, which may be other people's or forged."""
+    suffixes = IMAGE_SUFFIXES | {".pdf"}
+    files = sorted(path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != ".")
+    if not files:
+        raise InputError(f"{folder}: the folder holds no images of its own")
+    if suspects := [path.name for path in files if hints_at_forgery(path.name, folder.name)]:
+        raise InputError(f"{folder}: {suspects[0]} is named like a forgery; name the references one by one")
+    return files

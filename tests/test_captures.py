@@ -1,0 +1,173 @@
+"""Signatures as people really bring them: on forms, in photos, in PDF files."""
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFont, ImageOps
+
+from benchmarks.captures import CAPTURES, cheque_print, clean, dotted_line, drawn_on, photographed, saved, scaled
+from inkproof.config import Profile
+from inkproof.errors import UnusableImage
+from inkproof.imaging.copies import is_copy, sketch
+from inkproof.imaging.decode import decode
+from inkproof.imaging.ink import extract_ink
+from inkproof.imaging.preprocess import preprocess
+from inkproof.imaging.scan import Scan
+
+PROFILE = Profile(height=48, width=96)
+BLANK = Image.new("L", (520, 200), 255)
+
+
+@pytest.fixture(scope="module")
+def signatures(scans):
+    return [clean(path.read_bytes()) for path in sorted(scans.glob("*/genuine/00.jpg"))]
+
+
+def correlation(first, second):
+    return np.corrcoef(*(cv2.blur(preprocess(data, PROFILE), (3, 3)).ravel() for data in (first, second)))[0, 1]
+
+
+def ink(image):
+    return extract_ink(np.asarray(image), 10, True)
+
+
+def page_with(signature, lines):
+    page = Image.new("L", (1654, 2339), 255)
+    for line in range(lines):
+        text = "The undersigned agrees to the terms set out in this document and its annexes."
+        ImageDraw.Draw(page).text((150, 200 + 60 * line), text[: 25 + 17 * line], 0, ImageFont.load_default(30))
+    page.paste(signature, (900, 1900))
+    return page
+
+
+@pytest.mark.parametrize("capture", CAPTURES)
+def test_a_capture_gives_nearly_the_clean_input(signatures, capture):
+    assert min(correlation(saved(image), CAPTURES[capture](image)) for image in signatures[:6]) > 0.9
+
+
+def test_another_sample_of_the_writer_is_further_off_than_any_capture(scans):
+    assert correlation(*(path.read_bytes() for path in sorted(scans.glob("writer-00000/genuine/*"))[:2])) < 0.85
+
+
+@pytest.mark.parametrize("format", ["HEIF", "JPEG"])
+def test_a_twelve_megapixel_photo(signatures, format):
+    quick = {"enc_params": {"preset": "ultrafast"}} if format == "HEIF" else {}
+    assert correlation(saved(signatures[0]), saved(photographed(signatures[0]), format, quality=70, **quick)) > 0.9
+
+
+def test_dim_paper_is_not_taken_for_a_negative(signatures):
+    assert correlation(saved(signatures[0]), saved(signatures[0].point(lambda value: value * 0.4))) > 0.99
+
+
+def test_pale_ink_outlasts_black_print(signatures):
+    pale = signatures[0].point(lambda value: 255 - (255 - value) * 0.4)
+    assert correlation(saved(signatures[0]), saved(drawn_on(pale, cheque_print))) > 0.95
+
+
+@pytest.mark.parametrize("row", [45, 150], ids=["headline", "underline"])
+@pytest.mark.parametrize("on_a_rule", [False, True])
+def test_the_signers_own_long_lines_are_ink(row, on_a_rule):
+    page = np.full((200, 520), 255, np.uint8)
+    for x in range(70, 450, 45):
+        cv2.polylines(page, [np.array([[x, 45], [x + 4, 120], [x - 20, 95 - x % 17], [x + 2, 80]])], False, 0, 3)
+    letters = ink(page).sum()
+    x = np.arange(40, 480)
+    cv2.polylines(page, [np.column_stack([x, row + 2 * np.sin(x / 60)]).round().astype(int)], False, 0, 3)
+    image = Image.fromarray(page)
+    given = drawn_on(image, lambda pen, w, h: pen.line((0, 180, w, 180), 0, 2)) if on_a_rule else image
+    assert int(ink(given).sum()) == pytest.approx(int((255 - page).sum()), rel=0.06)
+    assert ink(given).sum() > 1.25 * letters
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        cheque_print,
+        dotted_line,
+        lambda pen, w, h: pen.rectangle((9, 9, w - 9, h - 9), None, 0, 3),
+        lambda pen, w, h: pen.text((40, 90), "Authorised Signatory", 0, ImageFont.load_default(34)),
+        lambda pen, w, h: (pen.text((20, 160), "X", 0, ImageFont.load_default(40)), pen.line((20, 205, w, 205), 0, 2)),
+    ],
+)
+@pytest.mark.parametrize("skew", [0, 2])
+def test_a_box_with_print_alone_is_unsigned(form, skew):
+    with pytest.raises(UnusableImage, match="unsigned"):
+        ink(drawn_on(BLANK, form).rotate(skew, Image.Resampling.BICUBIC, fillcolor=255))
+
+
+@pytest.mark.parametrize("lines", [4, 25])
+def test_a_whole_page_needs_a_box(signatures, lines):
+    page = page_with(signatures[0], lines)
+    with pytest.raises(UnusableImage, match=r"whole page.*box"):
+        ink(page)
+    for box in ((850, 1850, 700, 300), (0.5, 0.78, 0.5, 0.15)):
+        np.testing.assert_array_equal(ink(Scan(page, box).grey()), ink(signatures[0]))
+
+
+def test_a_page_of_handwriting_is_not_a_signature(signatures):
+    page = Image.new("L", (1100, 1300), 255)
+    for number, word in enumerate(signatures):
+        page.paste(word, (540 * (number % 2), 210 * (number // 2)))
+    with pytest.raises(UnusableImage, match="whole page"):
+        ink(page)
+
+
+@pytest.mark.parametrize("box", [(500, 0, 100, 100), (-5, 0, 100, 100), (10, 10, 0, 50), (0, 0, float("nan"), 9)])
+def test_a_box_must_lie_inside_the_image(box):
+    with pytest.raises(UnusableImage, match="the box"):
+        Scan(BLANK, box).grey()
+
+
+@pytest.mark.parametrize("format", ["PDF", "TIFF"])
+def test_pages_count_from_one_and_are_never_guessed(signatures, format):
+    data = saved(signatures[0], format, save_all=True, append_images=[signatures[1].copy()], resolution=300)
+    for page in (1, 2):
+        assert correlation(saved(Image.fromarray(decode(data, page))), saved(signatures[page - 1])) > 0.98
+    for page, cause in ((None, "2 pages"), (0, "no page 0"), (3, "no page 3")):
+        with pytest.raises(UnusableImage, match=cause):
+            decode(data, page)
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: saved(BLANK, "PDF", resolution=4), "more than 64,000,000 pixels"),
+        (lambda: saved(Image.new("1", (9000, 9000)), "PDF", resolution=3000), "more than 64,000,000 pixels"),
+        (lambda: saved(BLANK, "PDF")[:300], "damaged"),
+        (lambda: saved(BLANK, "HEIF")[:-40], "damaged|not an image"),
+        (lambda: np.zeros((3, 40, 60)), "height, width"),
+        (lambda: np.zeros((0, 60)), "no pixels"),
+        (lambda: np.full((40, 60), np.nan), "not finite"),
+    ],
+)
+def test_what_cannot_be_decoded_names_its_cause(make, cause):
+    with pytest.raises(UnusableImage, match=cause):
+        decode(make())
+
+
+def test_odd_shapes_and_noise_are_refused_or_read_but_never_crash():
+    rng, outcomes = np.random.default_rng(0), set()
+    for _ in range(150):
+        page = np.full(rng.choice([1, 2, 9, 60, 400], 2), 255, np.uint8)
+        for start, end in rng.integers(0, 400, (rng.integers(12), 2, 2)):
+            cv2.line(
+                page, start, np.where(rng.random(2) < 0.3, start, end), int(rng.integers(200)), rng.integers(1, 20)
+            )
+        page[rng.random(page.shape) < rng.choice([0, 0.02, 0.5])] = 0
+        try:
+            outcomes.add(sketch(ink(page)).shape)
+        except UnusableImage:
+            outcomes.add("refused")
+    assert outcomes == {(48, 128), "refused"}
+
+
+def test_copies_are_told_from_other_samples(scans, signatures):
+    mistaken = []
+    for writer, image in zip(sorted(scans.iterdir()), signatures, strict=True):
+        own = sketch(ink(image))
+        turned = ImageOps.expand(image, 30, 255).rotate(4, Image.Resampling.BICUBIC, fillcolor=255)
+        for copy in (saved(scaled(image, 0.55), "JPEG", quality=30), saved(image.resize((700, 210))), saved(turned)):
+            assert is_copy(own, sketch(ink(decode(copy))))
+        others = sorted(writer.glob("genuine/*"))[1:]
+        mistaken += [is_copy(own, sketch(ink(decode(other.read_bytes())))) for other in others]
+    assert np.mean(mistaken) < 0.06  # synthetic hands repeat themselves more exactly than real ones
