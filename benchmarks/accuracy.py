@@ -3,7 +3,6 @@
 python -m benchmarks.accuracy WORKSPACE DATASET [DATASET ...]
 """
 
-import argparse
 from pathlib import Path
 from typing import Any
 
@@ -44,11 +43,7 @@ def row(workspace: Path, dataset: str, model: str) -> dict[str, Any]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("workspace", type=Path)
-    parser.add_argument("datasets", nargs="+")
-    parser.add_argument("--commit", default=results.version(), help="of the code that ran, if not this checkout's")
-    arguments = parser.parse_args()
+    arguments = results.workspace_parser(__doc__).parse_args()
     params = load_params(arguments.workspace / paths.PARAMS)
     rows = [row(arguments.workspace, name, model) for name in arguments.datasets for model in params[name].models]
     results.update("accuracy.csv", [each | {"commit": arguments.commit} for each in rows], KEY)

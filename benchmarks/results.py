@@ -1,5 +1,6 @@
 """The committed tables under results/."""
 
+import argparse
 import os
 import platform
 import re
@@ -11,7 +12,7 @@ import torch
 
 from inkproof.workspace.tools import commit
 
-FOLDER = Path(__file__).parent / "results"
+FOLDER = Path(__file__).resolve().parent / "results"
 
 
 def hardware(device: str) -> str:
@@ -25,6 +26,14 @@ def hardware(device: str) -> str:
 def version() -> str:
     """This checkout's short commit, with its `-dirty` mark."""
     return re.sub(r"(?<=^\w{7})\w+", "", commit())
+
+
+def workspace_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("workspace", type=Path)
+    parser.add_argument("datasets", nargs="+")
+    parser.add_argument("--commit", default=version(), help="of the code that ran, if not this checkout's")
+    return parser
 
 
 def update(table: str, rows: list[dict[str, Any]], key: list[str]) -> None:

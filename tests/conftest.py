@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import torch
 
+from inkproof import Verifier
 from inkproof.cli import ENVIRONMENT, main
 from inkproof.config import Profile, Synthetic
 from inkproof.data.synthetic import generate
@@ -14,7 +15,7 @@ from inkproof.imaging.preprocess import preprocess
 from inkproof.models.architectures import build
 from inkproof.models.inference import as_input
 from inkproof.workspace.create import create_workspace
-from tests.helpers import TINY, set_params
+from tests.helpers import TINY, set_params, shell
 
 os.environ |= ENVIRONMENT | {"DVC_NO_ANALYTICS": "1", "MLFLOW_ALLOW_PICKLE_DESERIALIZATION": "false"}
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -42,6 +43,27 @@ def empty_workspace(tmp_path_factory):
     create_workspace(folder)
     set_params(folder, TINY | {"datasets": {}})
     return folder
+
+
+@pytest.fixture(scope="session")
+def studio(tmp_path_factory):
+    """A workspace whose champion has really learnt something. Tests only read it."""
+    folder = tmp_path_factory.mktemp("studio")
+    create_workspace(folder)
+    demo = {"synthetic": {"writers": 70, "genuine": 6, "forged": 5}, "split": {"validation": 0.3}}
+    set_params(folder, TINY | {"datasets.demo": demo, "train": {"steps": 90, "start_scale": 1, "validations": 1}})
+    shell(folder, "dvc", "repro")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def model_folder(studio):
+    return studio / "models/demo/msn"
+
+
+@pytest.fixture(scope="session")
+def verifier(model_folder):
+    return Verifier.load(model_folder)
 
 
 @pytest.fixture

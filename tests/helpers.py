@@ -1,16 +1,14 @@
 import io
 import os
-import socket
 import subprocess
-import time
-import urllib.request
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
+import torch
 from PIL import Image
 from ruamel.yaml import YAML
+
+from inkproof.models.saved import SavedModel
 
 ROOT = Path(__file__).parents[1]
 TINY = {
@@ -20,6 +18,7 @@ TINY = {
     "train.writers_per_batch": 4,
     "train.validations": 2,
     "evaluate.resamples": 100,
+    "promote": {"max_skilled_eer": 1, "max_random_eer": 1},
 }
 
 
@@ -39,6 +38,17 @@ def shell(folder, *command, status=0, **environment):
     result = subprocess.run(command, cwd=folder, env=os.environ | environment, capture_output=True, text=True)
     assert result.returncode == status, result.stdout + result.stderr
     return result.stdout + result.stderr
+
+
+def altered_model(folder, out, noise, seed=0, **card):
+    """A copy of a model with noise in its weights, and perhaps other entries in its card."""
+    model = SavedModel.load(folder, torch.device("cpu"))
+    generator = torch.Generator().manual_seed(seed)
+    with torch.no_grad():
+        for weight in model.network.hidden.parameters():
+            weight += noise * torch.randn(weight.shape, generator=generator)
+    SavedModel(model.card.model_copy(update=card), model.network).save(out)
+    return out
 
 
 def commit_all(folder):
@@ -65,32 +75,3 @@ def write_files(folder, files):
 
 def snapshot(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
-
-
-@contextmanager
-def serving(folder, *command, **environment):
-    """Start an MLflow server command on loopback, and yield its address."""
-    port = free_port()
-    command = [*command, "--host", "127.0.0.1", "--port", str(port)]
-    server = psutil.Popen(command, cwd=folder, env=os.environ | environment)
-    try:
-        deadline = time.monotonic() + 120
-        while True:
-            try:
-                urllib.request.urlopen(f"http://127.0.0.1:{port}/health", timeout=5).close()
-                break
-            except OSError:
-                assert server.poll() is None and time.monotonic() < deadline, "the server did not start"
-                time.sleep(0.3)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        for process in [*server.children(recursive=True), server]:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        server.wait()

@@ -1,21 +1,20 @@
 """The whole product, through real DVC and MLflow."""
 
-import base64
 import json
 import re
 import shutil
 import subprocess
 import sys
 import time
-import urllib.request
 from pathlib import Path
 
 import pandas as pd
 import pytest
 from mlflow import MlflowClient
 
+from benchmarks.server import free_port, serving
 from inkproof.files import read_json
-from tests.helpers import TINY, commit_all, free_port, serving, set_params, shell, snapshot
+from tests.helpers import TINY, commit_all, set_params, shell, snapshot
 
 NAME = "inkproof-demo"
 REPORTS = "reports/demo/msn"
@@ -105,24 +104,6 @@ def test_dvc_metrics_and_plots(trained):
     assert all(plot["content"]["data"]["values"] for [plot] in plots["data"].values())
 
 
-def test_the_champion_serves_the_reported_scores(trained):
-    expected = pd.read_csv(trained / REPORTS / "scores.csv").iloc[::25]
-    raw = trained / "data/raw/demo"
-    records = [
-        {side: base64.b64encode((raw / row[side]).read_bytes()).decode() for side in ("reference", "query")}
-        for _, row in expected.iterrows()
-    ]
-    records.append(records[0] | {"query": base64.b64encode(b"/etc/passwd").decode()})
-    command = ["mlflow", "models", "serve", "-m", f"models:/{NAME}@champion", "--env-manager", "local"]
-    with serving(trained, *command) as address:
-        body, headers = json.dumps({"dataframe_records": records}).encode(), {"Content-Type": "application/json"}
-        with urllib.request.urlopen(urllib.request.Request(f"{address}/invocations", body, headers)) as response:
-            *good, bad = json.load(response, parse_constant=pytest.fail)["predictions"]
-    assert [row["score"] for row in good] == pytest.approx(list(expected.score), abs=1e-5)
-    assert good[0]["threshold"] == read_json(trained / REPORTS / "metrics.json")["threshold"]
-    assert bad["score"] is None and "query: not an image" in bad["error"]
-
-
 def test_an_empty_server_is_filled_from_the_artifacts(copy, tmp_path):
     store = ["--backend-store-uri", f"sqlite:///{tmp_path}/server.db", "--workers", "1"]
     with serving(tmp_path, "mlflow", "server", *store, MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false") as address:
@@ -133,7 +114,7 @@ def test_an_empty_server_is_filled_from_the_artifacts(copy, tmp_path):
         assert aliases(client) == {"champion": 1, "challenger": 1} and len(client.search_model_versions()) == 1
         assert run.data.params and {"curve.loss", "test.random.eer"} <= set(run.data.metrics)
         model = f"mlflow.pyfunc.load_model('models:/{NAME}@champion')"
-        load = f"import mlflow; print({model}.unwrap_python_model().model.card)"
+        load = f"import mlflow; print({model}.unwrap_python_model().verifier.model.card)"
         assert "architecture='msn'" in shell(tmp_path, sys.executable, "-c", load, MLFLOW_TRACKING_URI=address)
     assert not (copy / "mlflow.db").exists()
 

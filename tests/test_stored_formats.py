@@ -2,12 +2,17 @@
 
 import json
 import zlib
+from base64 import b64encode
+from hashlib import sha256
 
+import mlflow
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from safetensors.numpy import save_file
 
+from inkproof import Enrolment, Verifier
 from inkproof.files import file_digest
 from inkproof.models.saved import SavedModel
 from tests.helpers import encoded
@@ -40,10 +45,13 @@ def wave(frequency):
     return encoded(np.where(stroke, 20 + x // 4, 240).astype(np.uint8))
 
 
-def test_model_format_1(tmp_path):
+@pytest.fixture
+def format_1(tmp_path):
+    folder = tmp_path / "model"
+    folder.mkdir()
     weights = {name: tensor(name, shape) for name, shape in format_1_shapes().items()}
     counters = [name.replace("running_var", "num_batches_tracked") for name in weights if "running_var" in name]
-    save_file(weights | {name: np.array(8) for name in counters}, tmp_path / "weights.safetensors")
+    save_file(weights | {name: np.array(8) for name in counters}, folder / "weights.safetensors")
     profile = {"height": 40, "width": 64, "min_component": 10, "even_tone": True}
     card = {
         "format_version": 1,
@@ -51,9 +59,83 @@ def test_model_format_1(tmp_path):
         "preprocessing": {"version": 1, "profile": profile},
         "thresholds": {"equal_error": 0.5},
         "trained_on": {"data_hash": "0", "synthetic": True, "skilled_forgeries": True, "people": []},
-        "weights_sha256": file_digest(tmp_path / "weights.safetensors"),
+        "weights_sha256": file_digest(folder / "weights.safetensors"),
     }
-    (tmp_path / "model.json").write_text(json.dumps(card))
-    model = SavedModel.load(tmp_path, torch.device("cpu"))
+    (folder / "model.json").write_text(json.dumps(card))
+    return folder
+
+
+def test_model_format_1(format_1):
+    model = SavedModel.load(format_1, torch.device("cpu"))
     scores = model.score_files([(wave(0.05), wave(0.06)), (wave(0.05), wave(0.2))])
     assert scores == pytest.approx([0.179022, 0.178585], abs=1e-5)  # as format 1 was released
+
+
+def test_a_format_1_model_has_no_thresholds_and_sends_everything_to_review(format_1):
+    verdict = Verifier.load(format_1).verify(wave(0.06), wave(0.05))
+    assert (verdict.decision, verdict.score) == ("review", pytest.approx(0.179022, abs=1e-5))
+    assert "train it again" in verdict.reason
+
+
+def test_a_registered_version_of_format_1_runs_on_todays_package(format_1, tmp_path):
+    """MLflow runs the stored entry point against whichever inkproof is already imported. These are its calls."""
+    (tmp_path / "entry.py").write_text("""
+from pathlib import Path
+import mlflow
+from inkproof.models.runtime import best_device
+from inkproof.models.saved import SavedModel
+
+class PairScorer(mlflow.pyfunc.PythonModel):
+    def load_context(self, context):
+        self.model = SavedModel.load(Path(context.artifacts["model"]), best_device())
+
+    def predict(self, context, model_input, params=None):
+        pairs = list(zip(model_input["reference"], model_input["query"]))
+        return [*self.model.score_files(pairs), self.model.card.thresholds.equal_error]
+
+mlflow.models.set_model(PairScorer())
+""")
+    entry = {"python_model": str(tmp_path / "entry.py"), "artifacts": {"model": str(format_1)}, "pip_requirements": []}
+    mlflow.pyfunc.save_model(tmp_path / "version", **entry)
+    pair = pd.DataFrame({"reference": [wave(0.05)], "query": [wave(0.06)]})
+    assert mlflow.pyfunc.load_model(tmp_path / "version").predict(pair) == pytest.approx([0.179022, 0.5], abs=1e-5)
+
+
+@pytest.fixture
+def format_2(format_1):
+    card = json.loads((format_1 / "model.json").read_text())
+    level = {
+        "references": 1,
+        "fusion": {"weight": 0, "typical": 0, "low": 0, "high": 0},
+        "outlier": 0,
+        "bounds": {"genuine": {"thresholds": [0.05], "images": 300}, "random": {"thresholds": [0.1], "images": 300}},
+        "log_odds": [1, 0],
+    }
+    probe = {"reference": b64encode(wave(0.05)).decode(), "query": b64encode(wave(0.2)).decode(), "score": 0.157093}
+    card |= {"format_version": 2, "calibration": {"rates": [0.0001], "levels": [level]}, "probe": probe}
+    card["preprocessing"]["version"] = 2
+    (format_1 / "model.json").write_text(json.dumps(card))
+    return Verifier.load(format_1)
+
+
+def test_model_format_2_and_preprocessing_2(format_2):
+    y, x = np.mgrid[:130, :400]
+    page = np.where(abs(y - 40 - x / 8 - 25 * np.sin(x / 9)) + abs(x - 200) // 150 * 9 < 4, 40, 250 - x // 4)
+    page[70:72] = 20
+    pixels = format_2.preprocess(page.astype(np.uint8)).astype(float)
+    assert [pixels.mean(), pixels[:20].mean(), pixels[:, :32].mean()] == pytest.approx([30.78, 30.52, 31.08], abs=0.05)
+    verdict = format_2.verify(wave(0.1), wave(0.05))
+    assert (verdict.decision, verdict.score) == ("genuine", pytest.approx(0.150992, abs=1e-5))
+
+
+def test_enrolment_format_1(format_2, tmp_path):
+    arrays = {
+        "image.0": np.frombuffer(wave(0.05), np.uint8),
+        "features": np.zeros((1, 2, 128), np.float32),
+        "sketches": np.zeros((1, 48, 128), np.uint8),
+    }
+    hashes = {name: sha256(array.tobytes()).hexdigest() for name, array in arrays.items()}
+    checksum = sha256(json.dumps([hashes], sort_keys=True).encode()).hexdigest()
+    about = json.dumps({"format_version": 1, "model": "an earlier one", "sha256": checksum})
+    save_file(arrays, tmp_path / "signer", {"inkproof.enrolment": about})
+    assert format_2.verify(wave(0.1), Enrolment.load(tmp_path / "signer")) == format_2.verify(wave(0.1), wave(0.05))

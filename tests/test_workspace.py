@@ -96,7 +96,7 @@ def test_a_setting_touches_only_its_own_stages(workspace, changes, stages):
         ("training/losses.py", {"train@a-msn"}),
         ("data/audit.py", {"preprocess@a-standard"}),
         ("models/msn.py", {"train@a-msn", "evaluate@a-msn"}),
-        ("cli.py", set()),
+        ("verifier/verifier.py", set()),
     ],
 )
 def test_installed_code_touches_only_the_stages_that_import_it(workspace, tmp_path, module, stages):

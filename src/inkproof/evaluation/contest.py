@@ -1,6 +1,7 @@
 """Is a challenger better than the champion? Both are scored afresh, on validation writers new to both."""
 
 from pathlib import Path
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -44,7 +45,14 @@ def compared(pairs: pd.DataFrame, challenger: Scores, champion: Scores) -> Conte
     first, second = (pairs.assign(score=scores) for scores in (challenger, champion))
     errors = (selection_error(equal_error_rates(scored)) for scored in (first, second))
     people, gains = pairs.person.nunique(), _resampled_error(second) - _resampled_error(first)
-    return Contest(people, next(errors), next(errors), float(np.quantile(gains, 0.025)))
+    return Contest(people, next(errors), next(errors), float(np.quantile(gains, _tail(people))))
+
+
+def _tail(people: int) -> float:
+    """2.5 %, less what resampling few people overlooks: their spread is too narrow, and itself uncertain."""
+    z, freedom = NormalDist().inv_cdf(0.025), people - 1
+    students_t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+    return NormalDist().cdf(students_t * (people / freedom) ** 0.5)
 
 
 def _scores(model: SavedModel, pairs: list[tuple[Path, Path]]) -> Scores:

@@ -6,7 +6,7 @@ import numpy as np
 from inkproof.imaging.decode import Pixels
 
 MIN_CONTRAST = 24  # of 255, against the paper nearby; grain and JPEG blocks stay below it
-WHITE = 250  # brighter paper counts as 255, so that adding a white margin changes no pixel
+WHITE = 250  # brighter paper counts as pure white, so that adding a white margin changes no pixel
 MIN_SHARE_OF_PEAK = 0.22  # fainter marks are show-through, ringing or a cheque's background
 # Lighting is measured on a copy with about this shorter side. Darkness broader than the window is shade, not ink.
 LIGHTING_SIDE, LIGHTING_WINDOW = 300, 51
@@ -22,12 +22,11 @@ def darkness(grey: Pixels) -> Pixels:
     paper[paper >= WHITE] = 255
     on_desk = np.asarray(paper < DEEPEST_SHADE * paper.max(), np.uint8)
     # The darker neighbour counts, so that the sampling leaves no rim along a shadow's edge.
-    around = np.ones((3, 3), np.uint8)
-    paper = cv2.erode(paper * (1 - on_desk), around)
-    paper = cv2.resize(paper, grey.shape[::-1]) if step > 1 else paper
-    dark = cv2.divide(cv2.subtract(paper, grey), paper, scale=255)
+    light = cv2.resize(cv2.erode(paper * (1 - on_desk), np.ones((3, 3), np.uint8)), grey.shape[::-1])
+    dark = cv2.divide(cv2.subtract(light, grey), light, scale=255)
     # The closing follows the brightest grain, so plain paper is still a little dark.
-    return np.asarray(cv2.subtract(dark, np.full(4, np.median(dark[::step, ::step][::3, ::3]))))
+    grain = np.median(dark[::step, ::step][::3, ::3])
+    return np.asarray(cv2.subtract(dark, np.full(4, grain)) if grain > 255 - WHITE else dark)
 
 
 def marks(dark: Pixels, reach: int = 5) -> Pixels:

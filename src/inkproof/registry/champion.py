@@ -5,10 +5,8 @@ placeholder model whose tags describe the whole move. Only one can, and anyone w
 killed mover leaves the old champion or the new one, and there is no lock to go stale.
 """
 
-from contextlib import suppress
 from typing import NamedTuple
 
-from mlflow.exceptions import MlflowException
 from pydantic import BaseModel
 
 from inkproof.registry.store import client, unless
@@ -62,7 +60,7 @@ def _complete(seen: Standing, move: Move) -> None:
             # Had we stalled while others finished this move and made another, we would just have undone theirs.
             while (now := _read(name)).champion != now.history[-1]:
                 client().set_registered_model_alias(name, CHAMPION, now.history[-1])
-    with suppress(MlflowException):
+    with unless("RESOURCE_DOES_NOT_EXIST"):
         client().delete_registered_model(_claim(seen))
 
 

@@ -6,9 +6,10 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import mlflow
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from inkproof.errors import InputError
+from inkproof.models.card import CARD
 from inkproof.registry.store import check_exists, explaining_outage
 
 if TYPE_CHECKING:
@@ -18,11 +19,10 @@ if TYPE_CHECKING:
 def fetch(uri: str, into: Path) -> Path:
     check_exists()
     with explaining_outage(f"fetching {uri}"):
-        root = Path(mlflow.artifacts.download_artifacts(uri, dst_path=str(into)))
-        flavour = mlflow.models.Model.load(root).flavors.get("python_function", {})
-    if "model" not in flavour.get("artifacts", {}):
+        get_artifact_repository(uri).download_artifacts("artifacts", str(into))
+    if not (cards := list(into.rglob(CARD))):
         raise InputError(f"{uri} is not an inkproof model")
-    return Path(root, flavour["artifacts"]["model"]["path"])
+    return cards[0].parent
 
 
 def load_version(name: str, number: str) -> SavedModel:

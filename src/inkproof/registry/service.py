@@ -1,6 +1,7 @@
 """The verifier as an MLflow model. A request holds images, and no text in it is ever taken for a path."""
 
 import base64
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -43,13 +44,13 @@ def _answer(verifier: Verifier, row: dict[Any, Any]) -> dict[str, Any]:
 
 
 def _file(cell: object, side: str) -> bytes:
-    """Bytes from Python, base64 from JSON. A missing cell counts as an empty file."""
+    """Bytes from Python, base64 from JSON."""
     if isinstance(cell, bytes | bytearray):
         return bytes(cell)
-    try:
-        return base64.b64decode("".join(cell.split()), validate=True) if isinstance(cell, str) else b""
-    except ValueError as error:
-        raise InputError(f"{side}: not an image file in base64") from error
+    with suppress(ValueError):
+        if isinstance(cell, str):
+            return base64.b64decode("".join(cell.split()), validate=True)
+    raise InputError(f"{side}: not one image file in base64")
 
 
 def _text(cell: object) -> str:

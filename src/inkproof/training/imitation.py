@@ -6,7 +6,7 @@ import numpy as np
 from inkproof.imaging.decode import Pixels
 
 KNOTS = (4, 10)
-SLIP = 0.06  # the spread of each knot's displacement, as a share of the height; a third as much of the width
+SLIP = 0.05  # the spread of each knot's displacement, as a share of the height; a third as much of the width
 
 
 def imitate(images: Pixels, rng: np.random.Generator) -> Pixels:

@@ -19,6 +19,7 @@ from inkproof.verifier.verdict import Verdict
 from inkproof.verifier.verifier import Verifier
 
 ADDED = ["score", "decision", "reason", "model", "error"]
+RECENT = 2048
 _COLUMNS = {"references": "reference", **{name: name for name in ("reference", "query", "box", "page")}}
 
 
@@ -69,7 +70,7 @@ class _Judge:
 
     def __init__(self, verifier: Verifier, folder: Path) -> None:
         self.verifier, self.folder = verifier, folder
-        self.signer, self.sample = lru_cache(1024)(self._signer), lru_cache(4096)(self._sample)
+        self.signer, self.sample = lru_cache(RECENT)(self._signer), lru_cache(RECENT)(self._sample)
 
     def __call__(self, row: sheets.Row) -> Verdict:
         cells = row.by_name()

@@ -1,0 +1,114 @@
+"""Thresholds, fusion and the three outcomes."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from inkproof.data.prepared import Prepared
+from inkproof.evaluation.decision import RATES, Panels, Policy
+from inkproof.evaluation.metrics import sigmoid, upper_bounds
+from inkproof.evaluation.protocol import encode_split
+from inkproof.evaluation.trials import sittings, verdict_figures
+from inkproof.models.card import Bound, Calibration, Fusion, Level
+from inkproof.training.calibration import calibrate
+
+ALONE = Panels.of(np.ones((1, 1), bool), np.full((1, 1), 0.5))
+
+
+@pytest.fixture(scope="module")
+def data(studio):
+    return Prepared.load(studio / "data/processed/demo/standard", studio / "data/pairs/demo")
+
+
+def policy(images=1000, **thresholds):
+    bounds = {kind: Bound(thresholds=[value] * len(RATES), images=images) for kind, value in thresholds.items()}
+    fusion = Fusion(weight=0, typical=0, low=0, high=0)
+    level = Level(references=1, fusion=fusion, outlier=0, bounds=bounds, log_odds=(1, 0))
+    return Policy.of(Calibration(rates=RATES, levels=[level]), 1, 0.01, 0.01)
+
+
+@pytest.mark.parametrize(
+    ("thresholds", "expected"),
+    [
+        ({"genuine": 0.3, "skilled": 0.7, "random": 0.5}, ["forged", "review", "review", "genuine"]),
+        ({"genuine": 0.3, "skilled": 0.5, "random": 0.7}, ["forged", "review", "review", "genuine"]),
+        ({"genuine": 0.7, "skilled": 0.5, "random": 0.3}, ["forged", "forged", "forged", "genuine"]),
+    ],
+)
+def test_the_strictest_threshold_decides(thresholds, expected):
+    assert policy(**thresholds).outcomes(ALONE, np.array([[0.2, 0.4, 0.6, 0.7]])).tolist() == [expected]
+
+
+def test_a_rate_is_claimed_only_if_there_were_images_enough():
+    few, many = (policy(images, genuine=0.3, random=0.5) for images in (60, 300))
+    assert (few.far, few.frr, len(few.caveats)) == (0.05, 0.05, 2) and "5 %" in few.caveats[0]
+    assert (many.far, many.frr, many.caveats) == (0.01, 0.01, [])
+
+
+def test_resampling_writers_keeps_the_rate_on_new_writers_more_often_than_pooling_pairs():
+    rng, kept = np.random.default_rng(0), []
+    everyone = rng.normal(0, 2**0.5, 200_000)
+    for _ in range(60):
+        scores = rng.normal(0, 1, (30, 1)) + rng.normal(0, 1, (30, 100))  # a writer's pairs move together
+        [bound] = upper_bounds(scores.ravel(), np.arange(30).repeat(100), [0.01])
+        assert (scores >= bound).mean() <= 0.01
+        kept.append([(everyone >= threshold).mean() <= 0.01 for threshold in (bound, np.quantile(scores, 0.99))])
+    resampled, pooled = np.mean(kept, axis=0)
+    assert resampled >= pooled + 0.15
+
+
+def test_tied_scores_cannot_slip_past_a_threshold():
+    assert upper_bounds(np.full(50, 0.5), np.arange(50), [0.01, 0.5]) == [np.nextafter(0.5, 1)] * 2
+
+
+def test_a_steady_signer_is_held_to_more_but_wild_references_buy_no_leniency():
+    def fused(agreement):
+        panel = Panels.of(np.ones((1, 3), bool), sigmoid(np.full((3, 3), agreement)))
+        return panel.fuse(sigmoid(np.array([[1.0], [2], [3]])), Fusion(weight=0.5, typical=2, low=0, high=5)).item()
+
+    assert [fused(each) for each in (4, 2, 0, -9)] == pytest.approx(sigmoid(np.array([1.0, 2, 3, 3])))
+
+
+def test_the_card_keeps_its_promise_on_validation_writers_for_each_number_of_references(studio, verifier):
+    figures = json.loads((studio / "reports/demo/msn/metrics.json").read_text())["validation"]["verdicts"]
+    assert list(figures) == ["references_1", "references_3", "references_5"]
+    for shares in figures.values():
+        assert max(shares["skilled"]["genuine"], shares["random"]["genuine"], shares["genuine"]["forged"]) <= 0.01
+        assert shares["random"]["forged"] > 0.5
+    assert figures["references_1"]["genuine"]["genuine"] > 0
+    levels = verifier.model.card.calibration.levels
+    assert [level.references for level in levels] == [1, 2, 3, 4, 5]
+    assert len({level.bounds["skilled"].thresholds[20] for level in levels}) == 5
+    assert all(level.log_odds[0] > 0 and "imitated" not in level.bounds for level in levels)
+
+
+def test_the_report_counts_what_the_verifier_decides(studio, verifier, data):
+    test = data.images_of("test")
+    sitting = next(sittings(encode_split(verifier.model.network, data, "test"), test))
+    own, forged = (
+        [studio / "data/raw/demo" / path for path in test.path[sitting.queries[k]]] for k in ("genuine", "skilled")
+    )
+    decisions = [verifier.verify(query, (own * 2)[at : at + 3]).decision for at in range(len(own)) for query in forged]
+    shares = verdict_figures([sitting], verifier.model.card.calibration)["references_3"]["skilled"]
+    assert shares == {name: decisions.count(name) / 30 for name in ("genuine", "review", "forged")} | {"trials": 30}
+
+
+def test_test_writers_do_not_touch_the_calibration(verifier, data):
+    blanked = np.array(data.pixels)
+    blanked[data.images_of("test").index] = 0
+    assert calibrate(verifier.model.network, replace(data, pixels=blanked)) == calibrate(verifier.model.network, data)
+
+
+@pytest.mark.parametrize("forgeries_kept", [0, 2])
+def test_without_forgeries_to_calibrate_on_skilled_forgers_still_do_not_pass(verifier, data, forgeries_kept):
+    validation, network = data.images_of("validation"), verifier.model.network
+    withheld = validation.index[validation.label == "forged"][forgeries_kept:]
+    calibration = calibrate(network, replace(data, images=data.images.drop(withheld)))
+    everyone = list(sittings(encode_split(network, data, "test"), data.images_of("test")))
+    assert "synthetic" in Policy.of(calibration, 1, 0.01, 0.01).caveats[-1]
+    safe = verdict_figures(everyone, calibration)["references_1"]["skilled"]["genuine"]
+    for level in calibration.levels:
+        level.bounds = {kind: level.bounds[kind] for kind in ("genuine", "random")}
+    assert safe <= 0.02 and verdict_figures(everyone, calibration)["references_1"]["skilled"]["genuine"] > 0.1
