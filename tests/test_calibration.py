@@ -43,7 +43,7 @@ def test_the_strictest_threshold_decides(thresholds, expected):
 
 def test_a_rate_is_claimed_only_if_there_were_images_enough():
     few, many = (policy(images, genuine=0.3, random=0.5) for images in (60, 300))
-    assert (few.far, few.frr, len(few.caveats)) == (0.05, 0.05, 2) and "5 %" in few.caveats[0]
+    assert (few.far, few.frr) == (0.05, 0.05) and "FAR below 5 % or FRR below 5 %" in few.caveats[0]
     assert (many.far, many.frr, many.caveats) == (0.01, 0.01, [])
 
 

@@ -66,11 +66,9 @@ class Policy:
         genuine = max(bound.thresholds[far_at] for kind, bound in level.bounds.items() if kind != GENUINE_PAIR)
         far = max(supported_rate(level.bounds[kind].images) for kind in FORGERY_KINDS if kind in level.bounds)
         frr = supported_rate(level.bounds[GENUINE_PAIR].images)
-        caveats = [
-            f"the validation set is too small to vouch for fewer than {percent(supported)} of {errors}"
-            for supported, asked, errors in ((far, max_far, "forgeries accepted"), (frr, max_frr, "genuine rejected"))
-            if supported > asked
-        ]
+        rates = (("FAR", far, max_far), ("FRR", frr, max_frr))
+        unmet = " or ".join(f"{name} below {percent(least)}" for name, least, asked in rates if least > asked)
+        caveats = [f"the validation set is too small to vouch for {unmet}"] if unmet else []
         if IMITATED in level.bounds:
             caveats.append("for want of real skilled forgeries, the thresholds rest on synthetic ones")
         far, frr = max(far, calibration.rates[far_at]), max(frr, calibration.rates[frr_at])
