@@ -48,6 +48,11 @@ def dotted_line(pen: ImageDraw.ImageDraw, width: int, height: int) -> None:
         pen.rectangle((x, 0.6 * height, x + 2, 0.6 * height + 2), 0)
 
 
+def security_pattern(pen: ImageDraw.ImageDraw, width: int, height: int, tone: int = 215) -> None:
+    for row in range(-10, height + 10, 11):
+        pen.line([(x, row + 8 * np.sin(x / 17)) for x in range(0, width + 4, 4)], tone, 2)
+
+
 def photographed(image: Image.Image, width: int = 4000) -> Image.Image:
     """Askew on a dark desk, under a warm lamp, with a hand's shadow across it. 12 megapixels by default."""
     size = (width, width * 3 // 4)
@@ -83,5 +88,6 @@ CAPTURES: dict[str, Callable[[Image.Image], bytes]] = {
     "in a box": lambda image: saved(drawn_on(image, lambda pen, w, h: pen.rectangle((9, 9, w - 9, h - 9), None, 0, 3))),
     "across a line": lambda image: saved(drawn_on(image, lambda pen, w, h: pen.line((0, 0.55 * h, w, 0.56 * h), 0, 2))),
     "across a dotted line": lambda image: saved(drawn_on(image, dotted_line)),
+    "on a security pattern": lambda image: saved(drawn_on(image, security_pattern)),
     "with print and a barcode": lambda image: saved(drawn_on(image, cheque_print)),
 }

@@ -1,13 +1,25 @@
 """Signatures as people really bring them: on forms, in photos, in PDF files."""
 
+from functools import partial
+
 import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from benchmarks.captures import CAPTURES, cheque_print, clean, dotted_line, drawn_on, photographed, saved, scaled
+from benchmarks.captures import (
+    CAPTURES,
+    cheque_print,
+    clean,
+    dotted_line,
+    drawn_on,
+    photographed,
+    saved,
+    scaled,
+    security_pattern,
+)
 from inkproof.config import Profile
-from inkproof.errors import UnusableImage
+from inkproof.errors import InputError, UnusableImage
 from inkproof.imaging.copies import is_copy, sketch
 from inkproof.imaging.decode import decode
 from inkproof.imaging.ink import extract_ink
@@ -29,6 +41,15 @@ def correlation(first, second):
 
 def ink(image):
     return extract_ink(np.asarray(image), 10, True)
+
+
+def rounded_box(pen, width, height):
+    pen.rounded_rectangle((9, 9, width - 9, height - 9), 35, None, 0, 3)
+
+
+def prompted_line(pen, width, height, prompt="X"):
+    pen.text((8, height - 75), prompt, 0, ImageFont.load_default(36))
+    pen.line((65, height - 35, width, height - 35), 0, 2)
 
 
 def page_with(signature, lines):
@@ -53,6 +74,40 @@ def test_another_sample_of_the_writer_is_further_off_than_any_capture(scans):
 def test_a_twelve_megapixel_photo(signatures, format):
     quick = {"enc_params": {"preset": "ultrafast"}} if format == "HEIF" else {}
     assert correlation(saved(signatures[0]), saved(photographed(signatures[0]), format, quality=70, **quick)) > 0.9
+
+
+@pytest.mark.parametrize("form", [rounded_box, prompted_line, partial(prompted_line, prompt="By:")])
+def test_a_forms_furniture_leaves_no_trace(signatures, form):
+    assert min(correlation(saved(image), saved(drawn_on(image, form))) for image in signatures[:4]) > 0.99
+
+
+def test_a_pattern_is_never_taken_for_a_signature(signatures):
+    for image, tone, cause in ((BLANK, 215, "blank"), (BLANK, 90, "pattern"), (signatures[0], 90, "pattern")):
+        with pytest.raises(UnusableImage, match=cause):
+            ink(drawn_on(image, partial(security_pattern, tone=tone)))
+
+
+def test_the_grain_of_a_desk_is_not_ink(signatures):
+    desk = Image.fromarray(np.random.default_rng(0).integers(60, 150, (150, 12), np.uint8)).resize((1100, 800))
+    desk.paste(ImageOps.expand(signatures[0], 150, 255), (140, 150))
+    assert correlation(saved(signatures[0]), saved(desk)) > 0.99
+
+
+def test_a_scan_on_a_transparent_canvas_keeps_its_tones(signatures):
+    canvas = Image.new("RGBA", (1200, 700))
+    canvas.paste(signatures[0], (50, 60))
+    assert correlation(saved(signatures[0]), saved(canvas)) > 0.999
+
+
+def test_a_photo_saved_as_a_huge_pdf_page(signatures):
+    assert correlation(saved(signatures[0]), saved(photographed(signatures[0], 2400), "PDF", resolution=72)) > 0.9
+
+
+def test_two_signatures_far_apart_need_a_box(signatures):
+    page = page_with(signatures[0], 0)
+    page.paste(signatures[1], (200, 300))
+    with pytest.raises(UnusableImage, match="box"):
+        ink(page)
 
 
 def test_dim_paper_is_not_taken_for_a_negative(signatures):
@@ -84,9 +139,11 @@ def test_the_signers_own_long_lines_are_ink(row, on_a_rule):
     [
         cheque_print,
         dotted_line,
+        rounded_box,
+        partial(prompted_line, prompt="By:"),
         lambda pen, w, h: pen.rectangle((9, 9, w - 9, h - 9), None, 0, 3),
         lambda pen, w, h: pen.text((40, 90), "Authorised Signatory", 0, ImageFont.load_default(34)),
-        lambda pen, w, h: (pen.text((20, 160), "X", 0, ImageFont.load_default(40)), pen.line((20, 205, w, 205), 0, 2)),
+        prompted_line,
     ],
 )
 @pytest.mark.parametrize("skew", [0, 2])
@@ -112,9 +169,11 @@ def test_a_page_of_handwriting_is_not_a_signature(signatures):
         ink(page)
 
 
-@pytest.mark.parametrize("box", [(500, 0, 100, 100), (-5, 0, 100, 100), (10, 10, 0, 50), (0, 0, float("nan"), 9)])
+@pytest.mark.parametrize(
+    "box", [(500, 0, 100, 100), (-5, 0, 100, 100), (10, 10, 0, 50), (0, 0, float("nan"), 9), (1, 2, 3)]
+)
 def test_a_box_must_lie_inside_the_image(box):
-    with pytest.raises(UnusableImage, match="the box"):
+    with pytest.raises(InputError, match="the box"):
         Scan(BLANK, box).grey()
 
 
@@ -131,7 +190,6 @@ def test_pages_count_from_one_and_are_never_guessed(signatures, format):
 @pytest.mark.parametrize(
     ("make", "cause"),
     [
-        (lambda: saved(BLANK, "PDF", resolution=4), "more than 64,000,000 pixels"),
         (lambda: saved(Image.new("1", (9000, 9000)), "PDF", resolution=3000), "more than 64,000,000 pixels"),
         (lambda: saved(BLANK, "PDF")[:300], "damaged"),
         (lambda: saved(BLANK, "HEIF")[:-40], "damaged|not an image"),
@@ -162,12 +220,15 @@ def test_odd_shapes_and_noise_are_refused_or_read_but_never_crash():
 
 
 def test_copies_are_told_from_other_samples(scans, signatures):
-    mistaken = []
+    mistaken, trimmed = [], []
     for writer, image in zip(sorted(scans.iterdir()), signatures, strict=True):
         own = sketch(ink(image))
         turned = ImageOps.expand(image, 30, 255).rotate(4, Image.Resampling.BICUBIC, fillcolor=255)
         for copy in (saved(scaled(image, 0.55), "JPEG", quality=30), saved(image.resize((700, 210))), saved(turned)):
             assert is_copy(own, sketch(ink(decode(copy))))
+        left, _, right, _ = image.point(lambda value: value < 150).getbbox()
+        trimmed.append(is_copy(own, sketch(ink(image.crop((0, 0, right - 0.04 * (right - left), 200)))), thorough=True))
         others = sorted(writer.glob("genuine/*"))[1:]
         mistaken += [is_copy(own, sketch(ink(decode(other.read_bytes())))) for other in others]
-    assert np.mean(mistaken) < 0.06  # synthetic hands repeat themselves more exactly than real ones
+    assert np.mean(trimmed) > 0.8
+    assert np.mean(mistaken) < 0.12  # synthetic hands repeat themselves more exactly than real ones

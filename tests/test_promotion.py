@@ -182,6 +182,15 @@ def test_rolled_back_weights_do_not_return_under_another_card(registry, models, 
     assert registry.champion == "1"
 
 
+def test_a_version_that_lost_to_a_rolled_back_champion_gets_another_chance(registry, inkproof):
+    registry.offer("poor"), registry.offer("good")
+    assert registry.offer("twin").startswith("not promoted")
+    inkproof("rollback", registry.dataset)
+    assert registry.offer("twin").startswith("promoted")
+    inkproof("rollback", registry.dataset)
+    assert registry.champion == "1"
+
+
 def test_a_hold_lapses_when_the_champion_changes(registry, inkproof):
     registry.offer("fair", automatic=False), registry.offer("good")
     assert "not held against today's champion" in inkproof("promote", registry.dataset, 1, status=2)
@@ -193,6 +202,7 @@ def test_a_version_whose_files_are_cut_short_cannot_become_champion(registry, se
     registry.offer("good", automatic=False)
     [weights] = server.glob(f"**/{registry.run}/**/weights.safetensors")
     weights.write_bytes(weights.read_bytes()[:1000])
+    assert "cannot be scored" in registry.offer("good")
     assert "damaged" in inkproof("promote", registry.dataset, status=2) and registry.champion is None
 
 

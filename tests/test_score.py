@@ -25,7 +25,7 @@ def score(folder, model_folder, inkproof):
         output = inkproof(
             "score", "--model", model_folder, folder / "pairs.csv", "--out", folder / "out.csv", status=status
         )
-        return output if status else list(csv.reader((folder / "out.csv").read_text().splitlines()))
+        return output if status else list(csv.reader((folder / "out.csv").read_text("utf-8-sig").splitlines()))
 
     return run
 
@@ -83,7 +83,8 @@ def test_users_text_stays_text_and_their_columns_stay_theirs(score):
         (CLEAN.encode("cp1252"), "not UTF-8"),
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN.replace("case", "query"), "two columns"),
-        (CLEAN.replace("007", '"007'), "line 2: a quote is never closed"),
+        (CLEAN.replace("007", '"007'), "line 2: unexpected end of data; is a quote left open?"),
+        (CLEAN.replace("007", '"007').replace("Zoë", '"Zoë"'), "is a quote left open?"),
         (CLEAN + "query,reference\na,b\n", "the columns change"),
     ],
 )

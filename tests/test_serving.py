@@ -68,7 +68,19 @@ def test_a_path_or_url_is_never_opened_and_a_bad_cell_fails_alone(post, files, s
     path, good = str(scans / "writer-00000/genuine/00.jpg"), {"reference": text(files[2]), "query": text(files[3])}
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/scan.jpg"
-        cells = [path, [path], f"file://{path}", url, text(path.encode()), text(files[0][:900]), None, 7, {"a": 1}, []]
+        cells = [
+            path,
+            [path],
+            f"file://{path}",
+            url,
+            text(path.encode()),
+            text(files[0][:900]),
+            None,
+            7,
+            {"a": 1},
+            [],
+            [[], "a"],
+        ]
         rows = [good | {side: cell} for side in good for cell in cells]
         *bad, last = post(dataframe_records=[*rows, good | {"box": "wide"}, good | {"page": 4}, good])
         listener.setblocking(False)

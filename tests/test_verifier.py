@@ -140,7 +140,7 @@ def test_an_enrolment_is_encoded_once_for_each_model(model_folder, writers, tmp_
     assert b"writer-" not in (tmp_path / "signer").read_bytes()
 
 
-def test_enrol_overwrites_nothing_unasked(verifier, model_folder, writers, inkproof, tmp_path):
+def test_enrol_overwrites_nothing_unasked(verifier, model_folder, writers, inkproof, tmp_path, monkeypatch):
     first, second, query = genuine(writers[0])[:3]
     enrol, out = ["enrol", "--model", model_folder, "--out"], tmp_path / "signer"
     inkproof(*enrol, out, first)
@@ -148,6 +148,10 @@ def test_enrol_overwrites_nothing_unasked(verifier, model_folder, writers, inkpr
     assert "2 distinct" in inkproof(*enrol, out, out, second)
     assert verifier.verify(query, out) == verifier.verify(query, [first, second])
     assert "1 distinct" in inkproof(*enrol, out, second, "--replace")
+    (tmp_path / "pairs.csv").write_text(f"reference,query\nsigner,{query}")
+    assert "is an enrolment" in inkproof("score", *enrol[1:], out, tmp_path / "pairs.csv", status=2)
+    monkeypatch.setattr("inkproof.verifier.enrolment.MAX_FILE_BYTES", out.stat().st_size + 100)
+    assert "would be larger" in inkproof(*enrol, out, out, first, status=2) and len(Enrolment.load(out)) == 1
     scan = shutil.copy(first, tmp_path / "scan.jpg")
     assert "not an enrolment" in inkproof(*enrol, scan, scan, "--replace", status=2)
 
@@ -164,6 +168,8 @@ def test_a_folder_of_references_holds_no_forgery(verifier, writers, tmp_path):
     assert verifier.verify(query, writers[0] / "genuine") == verifier.verify(query, genuine(writers[0]))
     with pytest.raises(InputError, match="no images of its own"):
         verifier.verify(query, writers[0])
+    shutil.copy(genuine(writers[0])[0], tmp_path / "Ana F. Lee.jpg")
+    assert verifier.verify(query, tmp_path).references == 1
     shutil.copy(query, tmp_path / "forged_1.jpg")
     with pytest.raises(InputError, match="named like a forgery"):
         verifier.verify(query, tmp_path)

@@ -44,6 +44,7 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
     partial = path.with_name(f".{path.name}.partial")
     try:
         if private:
+            partial.unlink(missing_ok=True)
             partial.touch(0o600)
         yield partial
         partial.replace(path)

@@ -8,8 +8,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from inkproof.errors import InputError, some
-from inkproof.files import read_limited, replacing
+from inkproof.files import replacing
 from inkproof.imaging.scan import Box, Scan
+from inkproof.models.card import CARD, WEIGHTS
 from inkproof.models.runtime import keep_freed_memory
 from inkproof.verifier.batch import score_csv
 from inkproof.verifier.enrolment import is_enrolment
@@ -40,7 +41,7 @@ def verify(arguments: Namespace) -> int:
 def enrol(arguments: Namespace) -> None:
     out: Path = arguments.out
     if out.exists():
-        if not is_enrolment(read_limited(out)):
+        if not _holds_an_enrolment(out):
             raise InputError(f"{out} exists, and is not an enrolment: choose another --out")
         if not (arguments.replace or any(path.exists() and out.samefile(path) for path in arguments.images)):
             raise InputError(f"{out} exists: list it among the images to add to it, or give --replace")
@@ -65,6 +66,7 @@ def export(arguments: Namespace) -> None:
         raise InputError("exporting needs inkproof's `onnx` extra")
     from inkproof.verifier.export import export_onnx
 
+    _check_out(arguments.out, [Path(arguments.model, name) for name in (CARD, WEIGHTS)])
     export_onnx(_verifier(arguments), arguments.out)
 
 
@@ -78,7 +80,16 @@ def _scan(path: Path, arguments: Namespace) -> Scan:
     return Scan(path, Box.parse(arguments.box) if arguments.box is not None else None, arguments.page)
 
 
+def _holds_an_enrolment(path: Path) -> bool:
+    with path.open("rb") as file:
+        return is_enrolment(file.read(1024))
+
+
 def _check_out(out: Path, inputs: list[Path]) -> None:
     """A picture among a folder's references would become one of them."""
+    if out.is_symlink() or (out.exists() and not out.is_file()):
+        raise InputError(f"{out} is not a plain file, and would be replaced by one: choose another place")
+    if out.exists() and _holds_an_enrolment(out):
+        raise InputError(f"{out} is an enrolment, and would be overwritten: choose another place")
     if any(path.resolve() in (out.resolve(), out.resolve().parent) for path in inputs):
         raise InputError(f"{out} would overwrite an input, or join the references: choose another place")

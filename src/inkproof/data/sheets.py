@@ -3,13 +3,12 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple, TextIO
 
 from inkproof.errors import InputError
 
-_HEADER_WITHIN_ROWS = 50
-_END = "\x1e"  # a line of our own after the last: only an unclosed quote can swallow it
+_HEADER_WITHIN_LINES, _LONGEST_HEADER = 51, 100_000
 
 
 class Row(NamedTuple):
@@ -28,31 +27,30 @@ class Row(NamedTuple):
 
 def rows(file: TextIO, synonyms: dict[str, str], required: set[str], where: str) -> Iterator[Row]:
     """Each filled row under the header. The separator is the one that reveals a header; without one, no rows."""
-    for separator in ",;\t|":
-        file.seek(0)
-        reader = csv.reader(chain(file, [_END]), delimiter=separator, skipinitialspace=True)
-        titles: list[str] = []
-        header: list[str] = []
-        line = 0
-        try:
-            for record in reader:
-                if record == [_END]:
-                    break
-                if header and record and record[-1].endswith(_END):
-                    raise InputError(f"{where}, line {line + 1}: a quote is never closed")
-                line, cells = reader.line_num, [cell.strip() for cell in record]
-                names = [synonyms.get(key, key) for key in (re.sub(r"[\s_-]", "", c.casefold()) for c in cells)]
-                if required <= set(names):
-                    titles, header = cells, _checked(names, set(synonyms.values()), where)
-                elif header and any(cells):
-                    yield Row(line, titles, header, cells + [""] * (len(header) - len(cells)))
-                elif not header and line > _HEADER_WITHIN_ROWS:
-                    break
-        except csv.Error as error:
-            if header:
-                raise InputError(f"{where}, line {line + 1}: {error}") from error
-        if header:
-            return
+
+    def names_of(record: list[str]) -> list[str]:
+        return [synonyms.get(key, key) for key in (re.sub(r"[\s_-]", "", cell.casefold()) for cell in record)]
+
+    def is_header(line: str, separator: str) -> bool:
+        cells = next(csv.reader([line[:_LONGEST_HEADER]], delimiter=separator, skipinitialspace=True), [])
+        return required <= set(names_of(cells))
+
+    top = enumerate(islice(file, _HEADER_WITHIN_LINES))
+    found = next(((at, line, each) for at, line in top for each in ",;\t|" if is_header(line, each)), None)
+    if found is None:
+        return
+    above, first, separator = found
+    # Strict, since a quote left open would swallow the rows below it without a word.
+    reader, line = csv.reader(chain([first], file), delimiter=separator, skipinitialspace=True, strict=True), above
+    try:
+        for record in reader:
+            line, cells = above + reader.line_num, [cell.strip() for cell in record]
+            if required <= set(names := names_of(cells)):
+                titles, header = cells, _checked(names, set(synonyms.values()), where)
+            elif any(cells):
+                yield Row(line, titles, header, cells + [""] * (len(header) - len(cells)))
+    except csv.Error as error:
+        raise InputError(f"{where}, line {line + 1}: {error}; is a quote left open?") from error
 
 
 def _checked(header: list[str], known: set[str], where: str) -> list[str]:

@@ -12,12 +12,16 @@ from inkproof.imaging.ink import resize
 SKETCH, GLANCE = (48, 128), (12, 32)
 FRAME_IN_SPREADS = (4.2, 5)
 # Correlations of two sketches. At a glance, they say whether to look closer; aligned and sharp, they decide.
-WORTH_ALIGNING, COPY = 0.7, 0.94
-_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 1e-3)
+WORTH_ALIGNING, COPY = 0.7, 0.91
+MIN_OVERLAP = 0.4
+_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 5e-4)
 
 
 def sketch(ink: Pixels) -> Pixels:
-    """Of one size whatever the model's input, so that what counts as a copy is the same for every model."""
+    """Of one size whatever the model's input, so that what counts as a copy is the same for every model.
+
+    Enrolments store sketches, so a change here is a change of their format.
+    """
     ink = resize(ink, 2 * SKETCH[0], 2 * SKETCH[1])
     # Framed by its moments, which one stray mark barely moves, and which undo any stretch or shear.
     moments = cv2.moments(ink)
@@ -28,21 +32,34 @@ def sketch(ink: Pixels) -> Pixels:
     return resize(_warped(ink, np.column_stack([axes, corner])), *SKETCH)
 
 
-def is_copy(first: Pixels, second: Pixels) -> bool:
+def is_copy(first: Pixels, second: Pixels, thorough: bool = False) -> bool:
+    """A thorough look takes a millisecond, and also finds a copy whose end was cut off."""
+    if not thorough and cv2.computeECC(_glance(first), _glance(second)) < WORTH_ALIGNING:
+        return False
     return likeness(first, second) >= COPY
 
 
 def likeness(first: Pixels, second: Pixels) -> float:
-    """The sketches' correlation after the affine map that undoes another crop, scale or skew."""
-    if cv2.computeECC(_glance(first), _glance(second)) < WORTH_ALIGNING:
-        return 0.0
-    fixed, moved = (_blurred(image, 1.5)[::2, ::2].copy() for image in (first, second))
+    """The sketches' correlation where they overlap, after the affine map that undoes another crop, scale or skew."""
+    warp: NDArray[Any] = np.eye(2, 3, dtype=np.float32)
     try:
-        _, warp = cv2.findTransformECC(fixed, moved, np.eye(2, 3, dtype=np.float32), cv2.MOTION_AFFINE, _STOP)
+        for blur, step in ((3, 4), (1, 2)):
+            fixed, moved = (_blurred(image, blur)[::step, ::step].copy() for image in (first, second))
+            warp[:, 2] /= step
+            _, warp = cv2.findTransformECC(fixed, moved, warp, cv2.MOTION_AFFINE, _STOP)
+            warp[:, 2] *= step
     except cv2.error:  # it is how OpenCV says that the two do not converge
         return 0.0
-    warp[:, 2] *= 2  # it was found at half the size
-    return float(cv2.computeECC(_blurred(first, 0.6), _warped(_blurred(second, 0.6), warp)))
+    overlap = _warped(np.ones_like(second), warp) & _inked_columns(first) & _inked_columns(_warped(second, warp))
+    if overlap.mean() < MIN_OVERLAP:
+        return 0.0
+    return float(cv2.computeECC(_blurred(first, 0.6), _warped(_blurred(second, 0.6), warp), overlap))
+
+
+def _inked_columns(image: Pixels) -> NDArray[np.bool_]:
+    """From the first to the last."""
+    inked = image.max(0) > image.max() // 4
+    return np.asarray(np.logical_or.accumulate(inked) & np.logical_or.accumulate(inked[::-1])[::-1])
 
 
 def _warped(image: NDArray[Any], sources: NDArray[Any]) -> NDArray[Any]:

@@ -1,6 +1,7 @@
 """What users bring (a file's bytes, an array, a PIL image) to grey pixels."""
 
 import io
+import math
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +20,8 @@ Picture = bytes | NDArray[Any] | Image.Image
 # Named, so that an upload never reaches the Pillow plugins that start other programs.
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM", "JPEG2000", "AVIF", "HEIF")
 MAX_PIXELS = 64_000_000  # an A4 page at 600 dpi has 35 million
-PDF_DPI = 300
+PDF_DPI, PDF_PIXELS = 300, 18_000_000  # a page larger than A3 is drawn more coarsely
+ONE_TONE = 12
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe
 
 pillow_heif.register_heif_opener()
@@ -83,8 +85,8 @@ def _rendered(data: bytes, page: int | None) -> Image.Image:
 
     with _PDFIUM, pypdfium2.PdfDocument(data) as document:
         document.init_forms()  # a signature may be a form field's picture
-        sheet, scale = document[_page_index(page, len(document))], PDF_DPI / 72
-        _check_size(*(side * scale for side in sheet.get_size()))
+        sheet = document[_page_index(page, len(document))]
+        scale = min(PDF_DPI / 72, math.sqrt(PDF_PIXELS / math.prod(sheet.get_size())))
         for scan in sheet.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]):
             _check_size(*scan.get_px_size())
         # The page's size is rounded up to pixels, and one too many would resample a scan.
@@ -117,6 +119,7 @@ def _grey(image: Image.Image) -> Pixels:
         return np.asarray(image.convert("L"))
     layer = image.convert("RGBA")
     opacity = np.asarray(layer.getchannel("A"))
-    if np.median(opacity) == 0:  # a signature pad: whatever is opaque is ink, in any colour
+    tones = np.asarray(layer.convert("L"))[opacity > opacity.max() // 2]
+    if np.median(opacity) == 0 and (not tones.size or tones.std() < ONE_TONE):  # a signature pad's ink, in any colour
         return np.asarray(255 - opacity)
     return np.asarray(Image.alpha_composite(Image.new("RGBA", layer.size, "white"), layer).convert("L"))

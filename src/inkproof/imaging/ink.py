@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from inkproof.errors import UnusableImage
+from inkproof.imaging.backdrop import erase_surroundings, without_pattern
 from inkproof.imaging.decode import Pixels
 from inkproof.imaging.form import signature_in
 from inkproof.imaging.paper import darkness, marks
@@ -14,7 +15,7 @@ MARGIN = 12
 
 
 def extract_ink(grey: Pixels, min_component: int, even_tone: bool) -> Pixels:
-    dark, mask = signature_in(*_marked_part(darkness(grey)), min_component)
+    dark, mask = signature_in(*_marked_part(without_pattern(darkness(grey))), min_component)
     return _levelled(_toned(dark, mask, even_tone))
 
 
@@ -29,6 +30,8 @@ def resize(ink: Pixels, height: int, width: int) -> Pixels:
 def _marked_part(dark: Pixels) -> tuple[Pixels, Pixels]:
     """Without the empty margins, and no finer than the pen needs. Returns the darkness and its marks."""
     mask = marks(dark)
+    if erase_surroundings(dark, mask):
+        mask = marks(dark)
     left, top, width, height = cv2.boundingRect(mask)
     if not width:
         raise UnusableImage("the image is blank")

@@ -17,6 +17,7 @@ MIN_ROW, MIN_ALIGNED_SHARE, MAX_GLYPH_ASPECT = 4, 0.6, 1.4
 MIN_GLYPH_FILL, FILLS, ALIGNED_GLYPHS = 0.15, (0.34, 0.45), (10, 3)
 # Unless it is far smaller than the signature, or no larger than other print.
 SMALL_BESIDE_TALLEST, SMALL_BESIDE_PRINT = 0.3, 1.3
+MIN_PROMPT_FILL = 0.22
 NOT_A_SIGNATURE = "this is a whole page, not a signature: give the `box` around the signature"
 
 Boxes = NDArray[np.int32]  # a row for each mark: left, top, width, height, area
@@ -40,9 +41,29 @@ def erase_print(dark: Pixels, mask: Pixels, known: list[int]) -> list[int]:
     if printed.sum() > MAX_GLYPHS:
         raise UnusableImage(NOT_A_SIGNATURE)
     if lines:
-        glyphs = printed.astype(np.uint8).take(np.asarray(labels, np.int32))
-        dark[cv2.dilate(glyphs, np.ones((7, 7), np.uint8)) > mask - glyphs] = 0
+        _erase_marks(dark, mask, printed, np.asarray(labels, np.int32))
     return lines
+
+
+def erase_prompt(dark: Pixels, mask: Pixels, start: tuple[float, float]) -> bool:
+    """Erase the `X` or `By:` at a rule's `start`, a column and a row: too short to line up, but small and bold."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
+    left, top, width, height, area = np.asarray(stats, np.int32).T
+    near = (left + width <= start[0] + 2.5 * height) & (left >= start[0] - 6 * height)
+    near &= abs(top + height - start[1]) <= height
+    prompt = near & (area >= MIN_PROMPT_FILL * width * height) & (height >= MIN_GLYPH_HEIGHT)
+    prompt[0] = False
+    tallest = height[1:][~prompt[1:]].max(initial=0)
+    if not prompt.any() or 0.5 < height[prompt].max() / max(1, tallest) < 2:  # it is as tall as the writing
+        return False
+    _erase_marks(dark, mask, prompt, np.asarray(labels, np.int32))
+    return True
+
+
+def _erase_marks(dark: Pixels, mask: Pixels, chosen: NDArray[np.bool_], labels: NDArray[np.int32]) -> None:
+    """With their blurred edges, but without a pixel of any other mark."""
+    glyphs = chosen.astype(np.uint8).take(labels)
+    dark[cv2.dilate(glyphs, np.ones((7, 7), np.uint8)) > mask - glyphs] = 0
 
 
 def _rows_of_marks(boxes: Boxes) -> Iterator[NDArray[np.int64]]:

@@ -22,6 +22,7 @@ MIN_SLENDERNESS, MIN_SHARE_OF_WIDTH = 140, 0.3
 BOX_SHARE_OF_WIDTH, BOX_BARE_SHARE = 0.97, 0.85
 STRAY = 0.6  # pixels by which a rule's edge may leave the straight line; sampling alone accounts for 0.5
 STRAY_OF_DOTS = 1.1
+SQUARE_WITHIN, MAX_RADIUS = 5, 0.4  # a box's corner: in pixels, and as a share of its side
 MIN_TRUE_SHARE = 0.9  # of the columns in which nothing crosses it
 MIN_BARE_SHARE = 0.45  # of its inked columns, in which nothing crosses it
 
@@ -33,21 +34,19 @@ class Rule(NamedTuple):
     bare_share: float
 
 
-def erase_rules(dark: Pixels, mask: Pixels) -> bool:
-    """Change `dark` in place, and say whether there was anything to erase."""
+def erase_rules(dark: Pixels, mask: Pixels) -> list[Rule]:
+    """Change `dark` in place, and return the level rules."""
     _, _, width, height = cv2.boundingRect(mask)
     level = [line for line in _straight_lines(mask, MIN_SHARE_OF_WIDTH * width, 45) if _is_ruled(line, width)]
-    # A hand can draw a short upright stroke dead straight. A box's side ends at a rule or leaves the image.
-    upright = [
-        side
-        for side in (_straight_lines(np.ascontiguousarray(mask.T), 0.4 * height, 15) if level else ())
-        if all(_is_held(side.columns[end], side.centres[end], level, len(mask)) for end in (0, -1))
-    ]
-    for rule in upright:
-        _erase(dark.T, rule)
+    for side in _straight_lines(np.ascontiguousarray(mask.T), 0.3 * height, 15) if level else ():
+        # A hand can draw a short upright stroke dead straight. A box's side ends at a rule or leaves the image.
+        top, bottom = (_corner(side, end, level, len(mask)) for end in (0, -1))
+        if top and bottom:
+            _erase(dark.T, side)
+            dark[top] = dark[bottom] = 0
     for rule in level:
         _erase(dark, rule)
-    return bool(level)
+    return level
 
 
 def _is_ruled(line: Rule, width: int) -> bool:
@@ -56,10 +55,18 @@ def _is_ruled(line: Rule, width: int) -> bool:
     return is_slender or (share >= BOX_SHARE_OF_WIDTH and line.bare_share >= BOX_BARE_SHARE)
 
 
-def _is_held(row: int, column: float, level: list[Rule], height: int) -> bool:
-    return min(row, height - 1 - row) <= REACH or any(
-        abs(np.interp(column, rule.columns, rule.centres) - row) <= REACH for rule in level
-    )
+def _corner(side: Rule, end: int, level: list[Rule], height: int) -> tuple[slice, slice] | None:
+    """If this end of an upright line is a box's, the rounded part that joins it to a rule; empty if it is square."""
+    row, column = int(side.columns[end]), round(side.centres[end])
+    gaps = [abs(np.interp(column, rule.columns, rule.centres) - row) for rule in level]
+    if min(row, height - 1 - row, *gaps) <= SQUARE_WITHIN:
+        return slice(0), slice(0)
+    for x, y in ((int(rule.columns[tip]), round(rule.centres[tip])) for rule in level for tip in (0, -1)):
+        if max(abs(x - column), abs(y - row)) <= MAX_RADIUS * len(side.columns):
+            return slice(max(0, min(y, row) - 4), max(y, row) + 5), slice(
+                max(0, min(x, column) - 4), max(x, column) + 5
+            )
+    return None
 
 
 def _straight_lines(mask: Pixels, min_length: float, min_aspect: float) -> Iterator[Rule]:
@@ -107,7 +114,8 @@ def _measured(mask: Pixels, guess: NDArray[np.float64]) -> Rule | None:
         return None
 
     centres, true = rows[0] + top + (height - 1) / 2, bare
-    is_dotted = np.count_nonzero(np.diff(inked)) > len(inked) / (8 * thickness + 8)
+    dots = np.diff(np.flatnonzero(np.diff(inked.view(np.int8)) > 0))  # a dry pen breaks up too, but not evenly
+    is_dotted = len(dots) > 15 and np.mean(abs(dots - np.median(dots)) <= 1) > 0.6
     for tolerance in (2, 1.2, STRAY_OF_DOTS if is_dotted else STRAY):
         x, middle = columns - columns[true].mean(), centres[true].mean()
         line = middle + x * (x[true] @ centres[true]) / (x[true] @ x[true])

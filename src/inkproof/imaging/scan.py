@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -21,11 +22,12 @@ class Box(NamedTuple):
     height: float
 
     @classmethod
-    def parse(cls, text: str) -> Self:
+    def parse(cls, given: str | Iterable[float]) -> Self:
         try:
-            return cls(*map(float, re.split(r"[,;\s]+", text.strip("()[] "))))
+            numbers = re.split(r"[,;\s]+", given.strip("()[] ")) if isinstance(given, str) else given
+            return cls(*map(float, numbers))
         except (TypeError, ValueError) as error:
-            raise InputError(f"the box {text!r} is not four numbers: LEFT,TOP,WIDTH,HEIGHT") from error
+            raise InputError(f"the box {given!r} is not four numbers: LEFT,TOP,WIDTH,HEIGHT") from error
 
     def cut(self, grey: Pixels) -> Pixels:
         name = ",".join(f"{number:g}" for number in self)
@@ -63,4 +65,4 @@ class Scan:
 
     def grey(self) -> Pixels:
         grey = decode(self.content(), self.page)
-        return grey if self.box is None else Box(*self.box).cut(grey)
+        return grey if self.box is None else Box.parse(self.box).cut(grey)

@@ -36,14 +36,19 @@ def consider(version: ModelVersion, settings: Promote, evidence: Evidence) -> No
     """A version is judged once for given settings and pairs, so a champion chosen by hand stays until beaten."""
     name, number = version.name, str(version.version)
     client().set_registered_model_alias(name, CHALLENGER, number)
-    judged_by = digest(settings.model_dump(), [file_digest(path) for path in sorted(evidence.paired.iterdir())])
+    judged_by = digest(settings.model_dump(), [file_digest(path) for path in sorted(evidence.paired.glob("*.csv"))])
     while True:
         seen, versions = champion.standing(name), versions_of(name)
         tags = versions[number].tags
-        if number in (seen.champion, *seen.history) or tags.get(_JUDGED_TAG) == judged_by:
+        rival = versions.get(tags.get(_RIVAL_TAG, ""))
+        is_judged = tags.get(_JUDGED_TAG) == judged_by and not (rival and _is_rolled_back(rival))
+        if number in (seen.champion, *seen.history) or is_judged:
             log.info("%s: version %s is already registered, %s", name, number, tags.get(DECISION_TAG, "as champion"))
             return
-        outcome, reason = _judge(seen, versions, number, settings, evidence)
+        try:
+            outcome, reason = _judge(seen, versions, number, settings, evidence)
+        except InputError as error:  # perhaps a passing outage, so the next run tries again
+            outcome, reason, judged_by = HELD, f"it or the champion cannot be scored: {error}", "nothing"
         record = _record(outcome, reason) | {_RIVAL_TAG: str(seen.champion)}
         if outcome != PROMOTED:
             for key, value in (record | {_JUDGED_TAG: judged_by}).items():
@@ -68,11 +73,7 @@ def _judge(
 
     challenger, reason = load_version(seen.name, number), "it clears the gates, and there is no champion to beat"
     if seen.champion:
-        try:
-            rival = load_version(seen.name, seen.champion)
-        except InputError as error:
-            return HELD, f"version {seen.champion} cannot be scored, so a person must decide: {error}"
-        result = contest(challenger, rival, evidence.raw, evidence.paired)
+        result = contest(challenger, load_version(seen.name, seen.champion), evidence.raw, evidence.paired)
         if result is None:
             few = f"fewer than {MIN_PEOPLE} validation people are new to both it and version {seen.champion}"
             return HELD, f"{few}, so a person must decide with `inkproof promote`"
@@ -108,14 +109,13 @@ def rollback(name: str) -> None:
     seen, versions = champion.standing(name), versions_of(name)
     if seen.champion is None:
         raise InputError(f"{name} has no champion")
-    # A champion that was set in MLflow itself, or by inkproof 0.1, has no record of the one before.
-    earlier = [
-        n for n, v in versions.items() if n != seen.champion and v.tags.get(DECISION_TAG, "").startswith(PROMOTED)
-    ]
-    fallback = next(reversed([*earlier, *(n for n in seen.history if n != seen.champion)]), "")
-    previous = versions[seen.champion].tags.get(_PREVIOUS_TAG, fallback)
-    if previous not in versions or _is_rolled_back(versions[previous]):
+    # Champions that were set in MLflow itself, or by inkproof 0.1, are not in the history.
+    promoted = [number for number, each in versions.items() if each.tags.get(DECISION_TAG, "").startswith(PROMOTED)]
+    former = [*promoted, *seen.history, versions[seen.champion].tags.get(_PREVIOUS_TAG)]
+    eligible = [n for n in former if n in versions and n != seen.champion and not _is_rolled_back(versions[n])]
+    if not eligible:
         raise InputError(f"{name}: there is no champion before version {seen.champion} to return to")
+    previous = eligible[-1]
     tags = {
         seen.champion: _record("rolled back", f"to version {previous}") | {_ROLLED_BACK_TAG: "true"},
         previous: _record("restored", f"by the rollback of version {seen.champion}"),

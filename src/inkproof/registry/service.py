@@ -33,7 +33,7 @@ def _answer(verifier: Verifier, row: dict[Any, Any]) -> dict[str, Any]:
     try:
         box, page, given = _text(row.get("box")), _text(row.get("page")), row["reference"]
         query = Scan(_file(row["query"], "query"), Box.parse(box) if box else None, parse_page(page) if page else None)
-        is_many = isinstance(given, list | tuple | np.ndarray) and np.ndim(given) > 0
+        is_many = isinstance(given, list | tuple | np.ndarray)
         verdict = verifier.verify(
             query, [_file(one, "reference") for one in given] if is_many else _file(given, "reference")
         )

@@ -1,5 +1,6 @@
 """Verify each row of a CSV file, streaming."""
 
+import codecs
 import csv
 from collections import Counter
 from collections.abc import Iterator
@@ -27,10 +28,12 @@ def score_csv(verifier: Verifier, pairs: Path, out: Path) -> Counter[str]:
     """Returns how many rows had each decision, or an `error`."""
     titles, total = _survey(pairs)
     counts: Counter[str] = Counter()
+    with pairs.open("rb") as given:  # Excel marks its UTF-8 files, and misreads one without the mark
+        encoding = "utf-8-sig" if given.read(3) == codecs.BOM_UTF8 else "utf-8"
     with (
         verifier.remembering() as remembering,
         replacing(out) as partial,
-        partial.open("w", encoding="utf-8", newline="") as file,
+        partial.open("w", encoding=encoding, newline="") as file,
     ):
         judge, table = _Judge(remembering, pairs.parent), csv.writer(file, lineterminator="\n")
         table.writerow([*(inert(f"input_{t}" if t.casefold() in ADDED else t) for t in titles), *ADDED])

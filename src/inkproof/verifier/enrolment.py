@@ -15,7 +15,8 @@ from safetensors import SafetensorError
 
 from inkproof.errors import InputError
 from inkproof.evaluation.decision import Panels, Policy
-from inkproof.files import bytes_digest, digest, read_limited, replacing
+from inkproof.files import MAX_FILE_BYTES, bytes_digest, digest, read_limited, replacing
+from inkproof.imaging.copies import is_copy
 from inkproof.imaging.decode import Pixels
 
 FORMAT_VERSION = 1
@@ -35,6 +36,11 @@ class Signer(NamedTuple):
     names: list[str]
     samples: list[Sample]
     panel: Panels
+
+    def original_of(self, query: Sample, thorough: bool) -> str | None:
+        """The reference that the query is a copy of."""
+        pairs = zip(self.names, self.samples, strict=True)
+        return next((name for name, own in pairs if is_copy(own.sketch, query.sketch, thorough)), None)
 
     def disagreeing(self, policy: Policy | None) -> list[str]:
         return [self.names[at] for at in np.flatnonzero(policy.outliers(self.panel))] if policy else []
@@ -60,8 +66,12 @@ class Enrolment:
         return safetensors.numpy.save(arrays, {_KEY: json.dumps(about)})
 
     def save(self, path: str | PathLike[str]) -> None:
+        if len(data := self.to_bytes()) > MAX_FILE_BYTES:
+            raise InputError(
+                f"{path} would be larger than {MAX_FILE_BYTES >> 20} MiB: enrol fewer images, or give a box"
+            )
         with replacing(Path(path), private=True) as partial:
-            partial.write_bytes(self.to_bytes())
+            partial.write_bytes(data)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:

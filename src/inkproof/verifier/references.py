@@ -1,5 +1,6 @@
 """Whatever a user gives as references, as a flat list of named images."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from os import PathLike
@@ -73,6 +74,7 @@ def _files_in(folder: Path) -> list[Path]:
     files = sorted(path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != ".")
     if not files:
         raise InputError(f"{folder}: the folder holds no images of its own")
-    if suspects := [path.name for path in files if hints_at_forgery(path.name, folder.name)]:
+    names = (re.sub(r"(?<=[^\W\d_] )F\.?(?= [^\W\d_])", "", path.name) for path in files)  # without a middle initial
+    if suspects := [name for name in names if hints_at_forgery(name, folder.name)]:
         raise InputError(f"{folder}: {suspects[0]} is named like a forgery; name the references one by one")
     return files

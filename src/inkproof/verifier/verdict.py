@@ -6,7 +6,7 @@ from typing import Self
 from inkproof.errors import some
 from inkproof.evaluation.decision import FORGED, GENUINE, REVIEW, Policy, percent
 from inkproof.evaluation.metrics import Scores, logit, sigmoid
-from inkproof.verifier.enrolment import Signer
+from inkproof.verifier.enrolment import Sample, Signer
 
 UNCALIBRATED = "the model is of format 1 and has no thresholds for verdicts: train it again"
 _REASONS = {
@@ -33,30 +33,28 @@ class Verdict:
         return self.decision == GENUINE
 
     @classmethod
-    def of(cls, scores: Scores, signer: Signer, copied: str | None, policy: Policy | None, model: str) -> Self:
-        """`scores` are the query's against each reference, and `copied` names the one that it is a copy of."""
-        names, panel = signer.names, signer.panel
+    def of(cls, query: Sample, scores: Scores, signer: Signer, policy: Policy | None, model: str) -> Self:
+        """`scores` are the query's against each reference."""
         if policy is None:
-            return cls(
-                REVIEW, UNCALIBRATED, float(sigmoid(logit(scores).mean())), None, None, None, len(names), [], model
-            )
+            score = float(sigmoid(logit(scores).mean()))
+            return cls(REVIEW, UNCALIBRATED, score, None, None, None, len(signer.names), [], model)
 
-        fused = panel.fuse(scores[:, None], policy.level.fusion)
-        decision = str(policy.outcomes(panel, fused).item())
-        disagreeing = signer.disagreeing(policy)
-        reason = _REASONS[decision].format(far=percent(policy.far), frr=percent(policy.frr))
-        if copied is not None:
-            decision, reason = REVIEW, f"the query is a copy of {copied}, and nobody signs twice identically"
-        elif disagreeing:
-            reason = f"the references disagree with each other: check {some(disagreeing)}"
+        fused = signer.panel.fuse(scores[:, None], policy.level.fusion)
+        decision, reasons = str(policy.outcomes(signer.panel, fused).item()), []
+        if copied := signer.original_of(query, thorough=decision == GENUINE):
+            decision = REVIEW
+            reasons.append(f"the query is a copy of {copied}, and nobody signs twice identically")
+        if disagreeing := signer.disagreeing(policy):
+            reasons.append(f"the references disagree with each other: check {some(disagreeing)}")
+        reasons = reasons or [_REASONS[decision].format(far=percent(policy.far), frr=percent(policy.frr))]
         return cls(
             decision=decision,
-            reason="; ".join([reason, *policy.caveats]),
+            reason="; ".join(reasons + policy.caveats),
             score=fused.item(),
             probability=policy.probability(fused).item(),
             thresholds={GENUINE: policy.genuine, FORGED: policy.forged},
             rates={"far": policy.far, "frr": policy.frr},
-            references=len(names),
+            references=len(signer.names),
             disagreeing=disagreeing,
             model=model,
         )

@@ -85,10 +85,8 @@ class Verifier:
         return known[self.identity]
 
     def judge(self, query: Sample, signer: Signer) -> Verdict:
-        pairs = zip(signer.names, signer.samples, strict=True)
-        copied = next((name for name, other in pairs if copies.is_copy(other.sketch, query.sketch)), None)
         scores = self.scores(signer.samples, [query])[:, 0]
-        return Verdict.of(scores, signer, copied, self._policy(signer), self.identity)
+        return Verdict.of(query, scores, signer, self._policy(signer), self.identity)
 
     def distinct(self, references: References) -> list[tuple[Named, Sample]]:
         kept: list[tuple[Named, Sample]] = []
