@@ -18,6 +18,8 @@ from inkproof.models.inference import Encoded, compare_all, encode
 from inkproof.training.imitation import imitate
 
 MAX_REFERENCES = 10
+# More gives a lower EER, but then an unsteady signer's forgers set the threshold, and few queries reach it.
+SPREAD_WEIGHT = 0.5
 # With fewer real skilled forgeries than this, or of fewer people, imitations must be rejected too.
 ENOUGH_FORGERIES, ENOUGH_FORGED_PEOPLE = 60, 4
 
@@ -49,7 +51,7 @@ def _level(references: int, everyone: list[Sitting]) -> Level:
     panels = [sitting.panels(references) for sitting in everyone]
     low, typical, high = np.quantile(np.concatenate([each.agreement for each in panels]), [0.05, 0.5, 0.95])
     # The fewer the references, the less their agreement says about the signer.
-    fusion = Fusion(weight=1 - 1 / references, typical=typical, low=low, high=high)
+    fusion = Fusion(weight=SPREAD_WEIGHT * (1 - 1 / references), typical=typical, low=low, high=high)
 
     fused, people, images = defaultdict(list), defaultdict(list), defaultdict(set)
     numbers = np.unique([sitting.person for sitting in everyone], return_inverse=True)[1]
