@@ -231,6 +231,16 @@ def test_explain_draws_a_picture_and_spares_the_inputs(model_folder, cases, inkp
     assert "overwrite an input" in inkproof(*command, query, status=2)
 
 
+def test_outputs_in_a_workspace_stay_out_of_git(workspace, model_folder, cases, inkproof):
+    query, references = cases["genuine"]
+    inkproof("plan")
+    before = shell(workspace, "git", "status", "--porcelain")
+    inkproof("enrol", "--model", model_folder, "--out", "Ana Lee", *references)
+    printed = inkproof("verify", "--model", model_folder, *flags(["Ana Lee"]), query, "--explain", "why.png", "--json")
+    assert json.loads(printed) and (workspace / "why.png").exists()
+    assert shell(workspace, "git", "status", "--porcelain") == before
+
+
 def test_onnxruntime_gives_the_same_scores(verifier, model_folder, writers, inkproof, tmp_path):
     inkproof("export", "--model", model_folder, "--out", tmp_path / "model.onnx")
     reference, queries = (

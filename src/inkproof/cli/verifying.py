@@ -15,6 +15,7 @@ from inkproof.models.runtime import keep_freed_memory
 from inkproof.verifier.batch import score_csv
 from inkproof.verifier.enrolment import is_enrolment
 from inkproof.verifier.verifier import Verifier
+from inkproof.workspace.ignore import keep_output_out_of_git
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 def verify(arguments: Namespace) -> int:
     query = _scan(arguments.query, arguments)
     if arguments.explain:
-        _check_out(arguments.explain, [arguments.query, *arguments.reference])
+        _prepare_out(arguments.explain, [arguments.query, *arguments.reference])
     with _verifier(arguments).remembering() as verifier:
         verdict = verifier.verify(query, arguments.reference)
         if arguments.explain:
@@ -47,6 +48,7 @@ def enrol(arguments: Namespace) -> None:
             raise InputError(f"{out} exists: list it among the images to add to it, or give --replace")
     verifier = _verifier(arguments)
     enrolment = verifier.enrol([_scan(path, arguments) for path in arguments.images])
+    keep_output_out_of_git(out)
     enrolment.save(out)
     log.info("%s holds %d distinct references.", out, len(enrolment))
     if enrolment.disagreeing:
@@ -56,7 +58,7 @@ def enrol(arguments: Namespace) -> None:
 
 
 def score(arguments: Namespace) -> None:
-    _check_out(arguments.out, [arguments.pairs])
+    _prepare_out(arguments.out, [arguments.pairs])
     counts = score_csv(_verifier(arguments), arguments.pairs, arguments.out)
     log.info("%s: %s", arguments.out, ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common()))
 
@@ -66,7 +68,7 @@ def export(arguments: Namespace) -> None:
         raise InputError("exporting needs inkproof's `onnx` extra")
     from inkproof.verifier.export import export_onnx
 
-    _check_out(arguments.out, [Path(arguments.model, name) for name in (CARD, WEIGHTS)])
+    _prepare_out(arguments.out, [Path(arguments.model, name) for name in (CARD, WEIGHTS)])
     export_onnx(_verifier(arguments), arguments.out)
 
 
@@ -85,11 +87,12 @@ def _holds_an_enrolment(path: Path) -> bool:
         return is_enrolment(file.read(1024))
 
 
-def _check_out(out: Path, inputs: list[Path]) -> None:
-    """A picture among a folder's references would become one of them."""
+def _prepare_out(out: Path, inputs: list[Path]) -> None:
+    """Refuse a place where something would be lost, or where a picture would become one of a folder's references."""
     if out.is_symlink() or (out.exists() and not out.is_file()):
         raise InputError(f"{out} is not a plain file, and would be replaced by one: choose another place")
     if out.exists() and _holds_an_enrolment(out):
         raise InputError(f"{out} is an enrolment, and would be overwritten: choose another place")
     if any(path.resolve() in (out.resolve(), out.resolve().parent) for path in inputs):
         raise InputError(f"{out} would overwrite an input, or join the references: choose another place")
+    keep_output_out_of_git(out)
