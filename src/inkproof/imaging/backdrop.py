@@ -24,7 +24,7 @@ def without_pattern(dark: Pixels) -> Pixels:
     faintest, usual = np.quantile(np.maximum.reduceat(bands, columns, 1), [0.03, 0.3])
     if faintest < 0.6 * MIN_CONTRAST or usual > DARKEST_PATTERN:
         return dark
-    return np.asarray(cv2.subtract(dark, np.full(4, PATTERN_SPREAD * usual)))
+    return np.asarray(dark * (cv2.dilate(dark, np.ones((3, 3), np.uint8)) > PATTERN_SPREAD * usual))
 
 
 def erase_surroundings(dark: Pixels, mask: Pixels) -> bool:

@@ -29,6 +29,14 @@ def keep_freed_memory() -> None:
         _GLIBC.mallopt(_M_TRIM_THRESHOLD, -1)
 
 
+def keep_a_little_freed_memory() -> None:
+    """Enough for one image's activations, and fit for someone else's process: it sets nothing.
+
+    glibc raises its own thresholds when it sees a large block freed, up to 32 MiB (mallopt(3), M_MMAP_THRESHOLD).
+    """
+    torch.empty(30 << 20, dtype=torch.uint8)
+
+
 def return_freed_memory() -> None:
     """For when tensor sizes change: the holes that the old ones left are of no use to the new."""
     if _GLIBC:

@@ -21,7 +21,7 @@ from inkproof.imaging.decode import Pixels
 from inkproof.imaging.preprocess import fitted, ink_of
 from inkproof.models.card import identity
 from inkproof.models.inference import compare_all, encode
-from inkproof.models.runtime import best_device
+from inkproof.models.runtime import best_device, keep_a_little_freed_memory
 from inkproof.models.saved import SavedModel
 from inkproof.verifier.enrolment import Enrolment, Sample, Signer, as_png
 from inkproof.verifier.memory import Memory
@@ -49,6 +49,7 @@ class Verifier:
 
             with tempfile.TemporaryDirectory() as scratch:
                 return cls.load(fetch(str(model), Path(scratch)), max_far, max_frr)
+        keep_a_little_freed_memory()
         return cls(SavedModel.load(Path(model), best_device()), identity(Path(model)), max_far, max_frr)
 
     def verify(self, query: Given, references: References) -> Verdict:
