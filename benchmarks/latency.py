@@ -39,7 +39,7 @@ def timed(action: Callable[[Any], object], inputs: list[Any]) -> dict[str, Any]:
 
 
 def command(*words: object) -> int:
-    """Returns its peak memory in MB."""
+    """Returns a bound on its peak memory in MB: Linux counts ours, up to the start, as its own."""
     process = subprocess.Popen(["inkproof", *map(str, words)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert os.waitstatus_to_exitcode(status) in (0, 1)
