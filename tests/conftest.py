@@ -52,7 +52,7 @@ def studio(tmp_path_factory):
     create_workspace(folder)
     demo = {"synthetic": {"writers": 70, "genuine": 6, "forged": 5}, "split": {"validation": 0.3}}
     set_params(folder, TINY | {"datasets.demo": demo, "train": {"steps": 90, "start_scale": 1, "validations": 1}})
-    shell(folder, "dvc", "repro")
+    shell(folder, "dvc", "repro", OMP_NUM_THREADS="1")  # the same weights however many cores there are
     return folder
 
 

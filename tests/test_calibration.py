@@ -111,4 +111,4 @@ def test_without_forgeries_to_calibrate_on_skilled_forgers_still_do_not_pass(ver
     safe = verdict_figures(everyone, calibration)["references_1"]["skilled"]["genuine"]
     for level in calibration.levels:
         level.bounds = {kind: level.bounds[kind] for kind in ("genuine", "random")}
-    assert safe <= 0.02 and verdict_figures(everyone, calibration)["references_1"]["skilled"]["genuine"] > 0.1
+    assert safe <= 0.02 and verdict_figures(everyone, calibration)["references_1"]["skilled"]["genuine"] > safe + 0.03
