@@ -7,7 +7,7 @@ import numpy as np
 
 from inkproof.data.handwriting import NATURAL, Hand, scan
 
-# In logits. TF32 convolutions on a GPU stay well inside it.
+# In logits. It is meant to admit TF32 convolutions on a GPU, which has not been measured.
 TOLERANCE = 0.05
 
 
