@@ -44,15 +44,30 @@ stages:
       outs:
         - data/pairs/${item}
 
+  borrow:
+    foreach: []
+    do:
+      cmd: inkproof borrow ${item.dataset} ${item.model} ${item.lender}
+      deps:
+        - .inkproof/plan/borrow@${key}.json
+        - data/processed/${item.dataset}/${item.profile}
+        - data/pairs/${item.dataset}
+        - data/processed/${item.lender}/${item.profile}
+        - data/pairs/${item.lender}
+      outs:
+        - data/processed/_borrowed/${item.dataset}/${item.model}/${item.lender}
+
   train:
     foreach: &models
-      demo-msn: {"dataset": "demo", "model": "msn", "profile": "standard"}
+      demo-msn: {"dataset": "demo", "model": "msn", "profile": "standard", "borrowed": ".inkproof/plan/nothing.json"}
+      demo-inknet: {"dataset": "demo", "model": "inknet", "profile": "standard", "borrowed": ".inkproof/plan/nothing.json"}
     do:
       cmd: inkproof train ${item.dataset} ${item.model}
       deps:
         - .inkproof/plan/train@${key}.json
         - data/processed/${item.dataset}/${item.profile}
         - data/pairs/${item.dataset}
+        - ${item.borrowed}
       outs:
         - models/${item.dataset}/${item.model}
         - reports/${item.dataset}/${item.model}/training.json
@@ -95,3 +110,10 @@ plots:
       y:
         reports/demo/msn/roc-skilled.csv: true_accept_rate
         reports/demo/msn/roc-random.csv: true_accept_rate
+  - demo-inknet-loss: {x: step, y: {reports/demo/inknet/history.csv: loss}}
+  - demo-inknet-validation: {x: step, y: {reports/demo/inknet/history.csv: mean_eer}}
+  - demo-inknet-roc:
+      x: far
+      y:
+        reports/demo/inknet/roc-skilled.csv: true_accept_rate
+        reports/demo/inknet/roc-random.csv: true_accept_rate

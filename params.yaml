@@ -4,11 +4,12 @@ datasets:
     synthetic: {writers: 120, genuine: 6, forged: 4, seed: 0}
     preprocess:
       standard: {height: 40, width: 80}
+    inknet: {profile: standard, backbone: null}  # so that it needs no download
     train: {steps: 200, start_scale: 1.0}
     promote: {max_skilled_eer: 0.3, max_random_eer: 0.1}
 
 # Each is trained on each dataset, and the best one is registered.
-models: [msn]  # or idn, or both
+models: [msn, inknet]  # and there is idn
 
 protocol: strict  # or paper: only to compare with published figures, and never registered
 
@@ -24,6 +25,7 @@ preprocess:
     min_component: 10  # smaller specks, in pixels of the scan, are removed
     even_tone: true  # so that the pen's shade cannot give the label away
     method: inkproof  # or paper
+  wide: {height: 96, width: 224, min_component: 10, even_tone: true, method: inkproof}
 
 split:
   seed: 0
@@ -38,6 +40,8 @@ pairs:
 
 msn:
   profile: standard
+  start_from: null  # a registered model to fine-tune: models:/NAME/VERSION or models:/NAME@ALIAS
+  train: {}  # overrides `train` below, for this model
   pairs: 4  # or 3, or 2
   attention: mutual  # or idn, or none
   direction: original_to_inverse  # or inverse_to_original
@@ -45,20 +49,44 @@ msn:
 
 idn:
   profile: standard
+  start_from: null
+  train: {}
   variant: full  # or double_stream, or single_stream
+
+inknet:
+  profile: wide
+  start_from: null
+  # A ResNet-18 on the Hugging Face hub, the path of its .safetensors file, or null for random weights.
+  backbone: timm/resnet18.tv_in1k@bbd144b3e5565108aad885f145491d11bc6ce807
+  train:  # these override `train` below, even if you delete them here
+    writers_per_batch: 4
+    genuine_per_writer: 4
+    strangers_per_reference: 2
+    learning_rate: 0.001
+    muon_learning_rate: 0.003
+    ranking_weight: 1.0
+    augmentation: 1.5
+    new_writers: true
+    pen_variation: 0.65
+    start_scale: 1.0
 
 train:
   seed: 0
   steps: 800
+  also_on: []  # other datasets whose training writers it learns from too
   writers_per_batch: 8
   genuine_per_writer: 2
   forged_per_writer: 2
+  strangers_per_reference: null  # a number limits the other people's signatures that each reference meets
   learning_rate: 0.002  # AdamW: everything but the wide kernels
   muon_learning_rate: 0.02  # Muon: the wide kernels
   weight_decay: 0.02
   random_share: 0.4  # of the forged pairs' weight, on other writers' signatures
-  identity_weight: 1.0
-  augmentation: 1.0  # 0 turns it off
+  identity_weight: 1.0  # inknet has no such loss
+  ranking_weight: 0.0
+  augmentation: 1.0  # the strength of the warps; 0 turns them off
+  new_writers: false  # mirror and bend all of a writer's images alike
+  pen_variation: 0.0  # up to 1
   start_scale: 0.35  # images start at this share of their size, and grow
   validations: 4
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import reproduction, results
-from inkproof.config import DESIGNS, Settings, Train, load_params
+from inkproof.config import DESIGNS, Settings, load_params
 from inkproof.evaluation.trials import REPORTED_REFERENCES
 from inkproof.files import read_json
 from inkproof.workspace import paths
@@ -19,10 +19,11 @@ Row = dict[Any, Any]
 
 def key(dataset: str, model: str, settings: dict[str, Any]) -> Row:
     """`variant` lists the departures from the protocol's defaults, in design, recipe and preprocessing."""
-    defaults = DESIGNS[model]().choices() | Train().model_dump()
+    defaults = DESIGNS[model]().model_dump(exclude={"profile", "train"})
+    defaults |= Settings().recipe_of(model).model_dump(exclude={"also_on"})
     defaults |= Settings(protocol=settings["protocol"]).preprocess["standard"].model_dump(exclude={"height", "width"})
     profile, split = settings["preprocess"][settings[model]["profile"]], settings["split"]
-    given = settings[model] | settings["train"] | profile
+    given = defaults | settings[model] | settings["train"] | settings[model].get("train", {}) | profile
     protocol = [settings["protocol"]]
     if settings["protocol"] == "strict" and settings["audit"]["duplicates"] == "keep":
         protocol = ["duplicates kept"]
@@ -32,7 +33,7 @@ def key(dataset: str, model: str, settings: dict[str, Any]) -> Row:
         "dataset": dataset,
         "model": model,
         "variant": " ".join(f"{name}={given[name]}" for name in defaults if given[name] != defaults[name]) or "default",
-        "trained_on": dataset,
+        "trained_on": "+".join(sorted({dataset, *given.get("also_on", [])})),
         "protocol": " ".join(protocol),
         "input_size": "{height}x{width}".format(**profile),
         "split_seed": split["seed"],
@@ -57,6 +58,7 @@ def rows(key: Row, metrics: dict[str, Any]) -> list[Row]:
                 **{name: own["skilled"].get(name) for name in ("eer_low", "eer_high")},
                 "eer_random": own["random"]["eer"],
                 **{name: own["skilled"][name] for name in ("far", "frr", "acc", "auc")},
+                "stranger_eer": known.get("stranger_eer") if known else None,
             }
             rounded = {name: None if rate is None else round(rate, 4) for name, rate in rates.items()}
             found.append(key | {"references": count} | rounded)

@@ -41,7 +41,7 @@ def runs_of(
 
 
 def mean(runs: pd.DataFrame, column: str) -> str:
-    return MISSING if runs.empty else f"{100 * runs[column].astype(float).mean():.2f}"
+    return MISSING if runs.empty or not runs[column].all() else f"{100 * runs[column].astype(float).mean():.2f}"
 
 
 def skilled(runs: pd.DataFrame) -> str:
@@ -86,15 +86,30 @@ def beside_papers(models: list[papers.Published], datasets: list[str] | None) ->
     return "\n".join(table(rows))
 
 
+def strict_runs(dataset: str, model: str, trained_on: str, references: int) -> pd.DataFrame:
+    """CEDAR counts only with all its folds."""
+    protocol = rf"strict fold \d of {papers.CEDAR_FOLDS}" if dataset == "cedar" else "strict"
+    runs = runs_of(dataset, model, {}, protocol, trained_on, references)
+    return runs[:0] if dataset == "cedar" and len(runs) % papers.CEDAR_FOLDS else runs
+
+
+def inknet() -> str:
+    rows = [["training", "tested on", "aim", "EER", "", "EER, random", "5 references", "stranger's", "input, training"]]
+    for task, trained_on, aims in papers.AIMS:
+        for dataset, aim in aims.items():
+            one, five = (strict_runs(dataset, "inknet", trained_on, count) for count in (1, 5))
+            verdict = "" if one.empty else "met" if float(mean(one, "eer_skilled")) <= aim else "**missed**"
+            others = [mean(one, "eer_random"), mean(five, "eer_skilled"), mean(one, "stranger_eer")]
+            rows.append([task, papers.NAMES[dataset], str(aim), skilled(one), verdict, *others, how(one)])
+    return "\n".join(table(rows))
+
+
 def strict() -> str:
     more = REPORTED_REFERENCES[1:]
     rows = [["model", "dataset", "EER", "EER, random", *(f"{count} references" for count in more), "input, training"]]
     for model in papers.MODELS:
         for dataset in papers.DATASETS:
-            protocol = rf"strict fold \d of {papers.CEDAR_FOLDS}" if dataset == "cedar" else "strict"
-            found = [runs_of(dataset, model.model, {}, protocol, references=n) for n in REPORTED_REFERENCES]
-            is_whole = dataset != "cedar" or len(found[0]) % papers.CEDAR_FOLDS == 0
-            one, *several = (runs if is_whole else runs[:0] for runs in found)
+            one, *several = (strict_runs(dataset, model.model, dataset, count) for count in REPORTED_REFERENCES)
             fused = [mean(runs, "eer_skilled") for runs in several]
             rows.append([model.name, papers.NAMES[dataset], skilled(one), mean(one, "eer_random"), *fused, how(one)])
     return "\n".join(table(rows))
@@ -137,6 +152,7 @@ def page() -> str:
         ablations=ablations(),
         languages=languages(),
         strict=strict(),
+        inknet=inknet(),
     )
 
 

@@ -40,7 +40,7 @@ def without_forgeries(dataset: str, model: str, settings: Settings) -> dict[str,
         network, _ = fit(
             settings.design_of(model),
             genuine,
-            settings.train,
+            settings.recipe_of(model),
             best_device(),
             Checkpoint(Path(scratch, "checkpoint"), ""),
         )
@@ -65,7 +65,7 @@ def rows(dataset: str, model: str, settings: Settings, withhold: bool) -> list[d
             "model": model,
             "calibrated_on": calibrated_on,
             "input_size": f"{profile.height}x{profile.width}",
-            "steps": settings.train.steps,
+            "steps": settings.recipe_of(model).steps,
             "split_seed": settings.split.seed,
             "references": name.removeprefix("references_"),
             "far_skilled": round(shares["skilled"]["genuine"], 4),

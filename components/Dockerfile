@@ -22,6 +22,12 @@ COPY pyproject.toml README.md /opt/source/
 COPY src /opt/source/src
 RUN pip install --no-cache-dir --constraint /opt/source/constraints.txt '/opt/source[kubeflow,serve,mlflow-server]'
 
+# inknet's default backbone, so that no pod needs the hub. Empty leaves it out.
+ARG WITH_BACKBONE=yes
+ENV HF_HUB_CACHE=/opt/backbones HF_HUB_DISABLE_TELEMETRY=1
+RUN install -d -o inkproof /opt/backbones && if [ -n "$WITH_BACKBONE" ]; then runuser -u inkproof -- python -c \
+    'from inkproof.config import BACKBONE; from inkproof.training.pretrained import download; download(BACKBONE)'; fi
+
 USER 10001:10001
 WORKDIR /home/inkproof
 CMD ["inkproof", "--help"]

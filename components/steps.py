@@ -42,12 +42,13 @@ def preprocess(fetched: Input[Dataset], dataset: str, processed: Output[Dataset]
 
 @step
 def pairs(processed: Input[Dataset], dataset: str, paired: Output[Dataset]) -> list[str]:
-    """Split the writers and make pairs. Returns the models with work left, so that no other asks for a GPU."""
+    """Split, pair and borrow writers. Returns the models with work left, so that no other asks for a GPU."""
     from inkproof.cluster.artifacts import pass_on, pod_after
 
     with pod_after(processed, dataset) as pod:
-        pod.run(job := pod.job("pairs"))
-        pass_on(pod, [job], paired)
+        for job in (jobs := pod.jobs("pairs", "borrow")):
+            pod.run_with_needs(job)
+        pass_on(pod, jobs, paired)
         return [job.variant for job in pod.jobs("evaluate") if not pod.is_done(job)]
 
 

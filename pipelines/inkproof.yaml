@@ -1096,12 +1096,13 @@ deploymentSpec:
           '
         - "\nimport kfp\nfrom kfp import dsl\nfrom kfp.dsl import *\nfrom typing import\
           \ *\n\ndef pairs(processed: Input[Dataset], dataset: str, paired: Output[Dataset])\
-          \ -> list[str]:\n    \"\"\"Split the writers and make pairs. Returns the\
-          \ models with work left, so that no other asks for a GPU.\"\"\"\n    from\
-          \ inkproof.cluster.artifacts import pass_on, pod_after\n\n    with pod_after(processed,\
-          \ dataset) as pod:\n        pod.run(job := pod.job(\"pairs\"))\n       \
-          \ pass_on(pod, [job], paired)\n        return [job.variant for job in pod.jobs(\"\
-          evaluate\") if not pod.is_done(job)]\n\n"
+          \ -> list[str]:\n    \"\"\"Split, pair and borrow writers. Returns the models\
+          \ with work left, so that no other asks for a GPU.\"\"\"\n    from inkproof.cluster.artifacts\
+          \ import pass_on, pod_after\n\n    with pod_after(processed, dataset) as\
+          \ pod:\n        for job in (jobs := pod.jobs(\"pairs\", \"borrow\")):\n\
+          \            pod.run_with_needs(job)\n        pass_on(pod, jobs, paired)\n\
+          \        return [job.variant for job in pod.jobs(\"evaluate\") if not pod.is_done(job)]\n\
+          \n"
         image: '{{$.inputs.parameters[''pipelinechannel--image'']}}'
         resources:
           cpuRequest: 1.0

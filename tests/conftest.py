@@ -12,6 +12,9 @@ from filelock import FileLock
 from inkproof import Verifier
 from inkproof.cli import main
 from inkproof.config import Msn, Profile, Synthetic
+from inkproof.data.manifest import read_manifest
+from inkproof.data.pairs import make_pairs
+from inkproof.data.prepared import Prepared
 from inkproof.data.synthetic import generate
 from inkproof.imaging.preprocess import preprocess
 from inkproof.models.architectures import build
@@ -48,6 +51,17 @@ def signature(scans):
 
 
 @pytest.fixture(scope="session")
+def data(tmp_path_factory):
+    """Forty synthetic writers, ready to train on."""
+    raw = tmp_path_factory.mktemp("raw")
+    generate(raw, Synthetic(writers=40, genuine=5, forged=2))
+    images = read_manifest(raw).assign(split=np.repeat(["train", "validation", "test"], [28 * 7, 10 * 7, 2 * 7]))
+    pixels = np.stack([preprocess((raw / path).read_bytes(), Profile(height=32, width=48)) for path in images.path])
+    pairs = make_pairs(images[images.split == "validation"], 100, 0).assign(split="validation")
+    return Prepared(pixels, images, pairs)
+
+
+@pytest.fixture(scope="session")
 def empty_workspace(tmp_path_factory):
     folder = tmp_path_factory.mktemp("empty")
     create_workspace(folder)
@@ -70,6 +84,7 @@ def train_studio(folder):
     create_workspace(folder)
     demo = {"synthetic": {"writers": 70, "genuine": 6, "forged": 5}, "split": {"validation": 0.3}}
     set_params(folder, TINY | {"datasets.demo": demo, "train": {"steps": 90, "start_scale": 1, "validations": 1}})
+    shell(folder, "inkproof", "plan")
     shell(folder, "dvc", "repro", OMP_NUM_THREADS="1")  # the same weights however many cores there are
 
 

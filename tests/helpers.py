@@ -12,6 +12,9 @@ from inkproof.models.saved import SavedModel
 
 ROOT = Path(__file__).parents[1]
 TINY = {
+    "models": ["msn"],
+    "inknet.profile": "standard",
+    "inknet.backbone": None,
     "preprocess.standard.height": 32,
     "preprocess.standard.width": 48,
     "train.steps": 6,

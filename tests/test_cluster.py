@@ -93,6 +93,12 @@ class Team:
     def mlflow(self):
         return mlflow.MlflowClient(*[self.environment["MLFLOW_TRACKING_URI"]] * 2)
 
+    def downloaded(self, dataset, version):
+        source = self.mlflow.get_model_version_download_uri(f"inkproof-{dataset}", version)
+        uri = self.environment["MLFLOW_TRACKING_URI"]
+        folder = mlflow.artifacts.download_artifacts(source, dst_path=self.folder / version, tracking_uri=uri)
+        return next(Path(folder).rglob("model.json")).parent
+
     def objects(self, bucket, prefix=""):
         pages = self.s3.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
         return [entry["Key"] for page in pages for entry in page.get("Contents", [])]
@@ -272,9 +278,11 @@ def act_as_kubeflow_trainer(team, has_given_up):
     return job, logs.read_text()
 
 
-def test_new_settings_train_on_two_nodes_which_resume_from_s3_in_the_same_run(team, third):
-    demo = read_yaml(team.workspace / "params.yaml")["datasets"]["demo"] | {"train": {"steps": 30, "validations": 5}}
-    set_params(team.workspace, {"datasets": {"demo": demo}})
+def test_joint_fine_tuning_on_two_nodes_which_resume_from_s3_in_the_same_run(team, third):
+    demo = read_yaml(team.workspace / "params.yaml")["datasets"]["demo"]
+    demo["train"] = {"steps": 30, "validations": 5, "also_on": ["bank"]}
+    demo["msn"] = {"start_from": "models:/inkproof-demo@champion"}
+    set_params(team.workspace, {"datasets": {"demo": demo, "bank": {}}})
     account = team.cluster.kubeconfig("pipeline", team.cluster.kubectl("create", "token", "inkproof-pipeline").strip())
     pool = {"node_selector": {"pool": "gpu"}, "tolerations": [{"key": "gpu", "operator": "Exists"}], "memory": "3Gi"}
     with ThreadPoolExecutor() as threads:
@@ -283,9 +291,12 @@ def test_new_settings_train_on_two_nodes_which_resume_from_s3_in_the_same_run(te
         job, log = act_as_kubeflow_trainer(team, lambda: night.done() and night.result())
     fourth = night.result()
 
-    assert fourth.ran == {"evaluate@demo-msn"} and fourth.versions["demo"] == 2
+    assert fourth.ran == {"borrow@demo-msn-bank", "evaluate@demo-msn"} and fourth.versions["demo"] == 2
     assert log.count("Resuming after step") == log.count("step 30:") == 1
     _, run = fourth.runs["demo"]
+    parent, child = (Verifier.load(team.downloaded("demo", number)).model.card for number in "12")
+    assert child.trained_on.ancestors == [parent.weights_sha256]
+    assert set(child.trained_on.images) > set(parent.trained_on.images)
     assert sorted(point.step for point in team.mlflow.get_metric_history(run.info.run_id, "curve.loss")) == [
         6,
         12,

@@ -12,7 +12,7 @@ from torch.optim.swa_utils import update_bn
 
 from benchmarks import papers
 from inkproof import Verifier
-from inkproof.config import DESIGNS, Idn, Profile, Train
+from inkproof.config import DESIGNS, Idn, Profile, Settings
 from inkproof.data.prepared import Prepared
 from inkproof.models.architectures import build
 from inkproof.models.card import Card, TrainedOn
@@ -51,14 +51,14 @@ class Trained:
     def __init__(self, architecture, choices, data):
         torch.manual_seed(0)
         self.architecture, self.design = architecture, DESIGNS[architecture](**choices)
-        self.model, settings, rng = build(self.design, CPU), Train(writers_per_batch=2), np.random.default_rng(0)
-        batches = Batches(data.pixels, data.to_learn, settings, CPU)
+        self.model, rng = build(self.design, CPU), np.random.default_rng(0)
+        settings = Settings().recipe_of(architecture).model_copy(update={"writers_per_batch": 2})
+        batches = Batches(data.lessons, settings, CPU)
         learner, drawn = Learner(self.model, batches.identities, settings), [batches.draw(rng) for _ in range(2)]
         inks = [as_input(batch.images.flatten(0, 1)) for batch in drawn]
         learner.objective(inks[0], drawn[0]).backward()
-        self.unreached = [
-            name for name, each in learner.objective.named_parameters() if each.grad is None or not each.grad.any()
-        ]
+        learning = {name: each for name, each in learner.objective.named_parameters() if each.requires_grad}
+        self.unreached = [name for name, each in learning.items() if each.grad is None or not each.grad.any()]
         self.losses = [learner.learn(inks[step % 2], drawn[step % 2], 0.3).item() for step in range(10)]
         update_bn(inks, self.model)
 
@@ -116,7 +116,7 @@ def test_the_score_is_the_majoritys_vote(trained):
 
 
 def saved(trained, folder):
-    trained_on = TrainedOn(data_hash="", synthetic=True, skilled_forgeries=True, people=[])
+    trained_on = TrainedOn(data_hash="", synthetic=True, skilled_forgeries=True, images=[])
     about = {"preprocessing": {"profile": Profile(height=32, width=48)}, "thresholds": {"equal_error": 0.5}}
     card = Card(architecture=trained.architecture, choices=trained.design.choices(), trained_on=trained_on, **about)
     SavedModel(card, trained.model).save(folder)
@@ -140,7 +140,7 @@ def test_no_two_variants_compute_the_same(images):
         with torch.no_grad():
             return tuple(model(as_input(torch.from_numpy(images))).flatten().tolist())
 
-    assert len({scores(*variant) for variant in VARIANTS}) == len(VARIANTS) == 13
+    assert len({scores(*variant) for variant in VARIANTS}) == len(VARIANTS) == 14
 
 
 def plain_idn(idn, reference, test):
@@ -181,11 +181,12 @@ def test_idn_equals_its_four_streams_pair_by_pair_and_runs_them_once_an_image(id
     assert sum(seen) == len(images)
 
 
-def test_idn_exports_to_onnx(idn, images, tmp_path):
+@pytest.mark.parametrize("architecture", ["idn", "inknet"])
+def test_it_exports_to_onnx(architecture, data, images, tmp_path):
     import onnxruntime
 
-    saved(idn, tmp_path / "model")
-    shell(tmp_path, "inkproof", "export", "--model", "model", "--out", "idn.onnx")
+    saved(trained := Trained(architecture, {}, data), tmp_path / "model")
+    shell(tmp_path, "inkproof", "export", "--model", "model", "--out", "model.onnx")
     inputs = {"reference": images[PAIRS[:, 0]], "query": images[PAIRS[:, 1]]}
-    [scores] = onnxruntime.InferenceSession(tmp_path / "idn.onnx").run(None, inputs)
-    np.testing.assert_allclose(scores, score_pairs(idn.model, images, PAIRS), atol=3e-4)
+    [scores] = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, inputs)
+    np.testing.assert_allclose(scores, score_pairs(trained.model, images, PAIRS), atol=3e-4)

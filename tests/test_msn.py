@@ -60,7 +60,7 @@ def test_each_image_is_encoded_once(msn, scans):
 
 @pytest.fixture
 def folder(msn, tmp_path):
-    trained_on = TrainedOn(data_hash="", synthetic=True, skilled_forgeries=False, people=[])
+    trained_on = TrainedOn(data_hash="", synthetic=True, skilled_forgeries=False, images=[])
     about = {"preprocessing": {"profile": SMALL}, "thresholds": {"equal_error": 0.5}, "trained_on": trained_on}
     SavedModel(Card(architecture="msn", **about), msn).save(tmp_path)
     return tmp_path

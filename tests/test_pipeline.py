@@ -42,6 +42,7 @@ def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("trained")
     shell(folder, "inkproof", "init")
     set_params(folder, TINY | {"datasets.demo": {"synthetic": {"writers": 30, "genuine": 4, "forged": 2}}})
+    shell(folder, "inkproof", "plan")
     commit_all(folder)
     assert repro(folder) == {"plan", "generate", "preprocess", "pairs", "train", "evaluate", "register"}
     return folder

@@ -147,7 +147,7 @@ def test_writers_that_the_champion_trained_on_are_left_out(registry, model_folde
     people = images[images.split == "validation"].groupby("person").sha256.min().tolist()
     trained_on = read_card(model_folder).trained_on
     for left, model, expected in ((4, "good", "held: fewer than 5"), (9, "twin", "on 9 validation people")):
-        met = trained_on.model_copy(update={"people": people[left:]})
+        met = trained_on.model_copy(update={"images": people[left:]})
         version = registry.add(altered_model(model_folder, tmp_path / model, 1, trained_on=met))
         client().set_registered_model_alias(registry.name, "champion", version.version)
         assert expected in registry.offer(model)

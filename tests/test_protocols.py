@@ -46,7 +46,9 @@ def test_the_papers_protocol_is_lax_says_so_and_registers_nothing(workspace, sca
     assert "registers nothing" in shell(workspace, "dvc", "repro")
 
     images, card = pd.read_csv("data/pairs/own/images.csv"), read_json(Path("models/own/idn/model.json"))
-    assert len(images) == 73 and len(card["trained_on"]["people"]) == images.person[images.split != "test"].nunique()
+    assert len(images) == 73 and images.sha256.str[:16].isin(card["trained_on"]["images"]).equals(
+        images.split != "test"
+    )
     assert (card["preprocessing"]["profile"]["method"], card["choices"]) == ("paper", {"variant": "double_stream"})
     assert read_json(Path("reports/own/idn/training.json"))["best_step"] == 6
     figures = read_json(Path("reports/own/idn/metrics.json"))["test"]["skilled"]

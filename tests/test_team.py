@@ -2,6 +2,7 @@
 
 import os
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -9,32 +10,38 @@ import pandas as pd
 import pytest
 import torch
 
-from inkproof.config import Msn, Train
+from inkproof.config import Settings
+from inkproof.data.prepared import Part
 from inkproof.errors import InputError
 from inkproof.files import read_json
 from inkproof.models.architectures import build
+from inkproof.models.runtime import best_device
 from inkproof.training.augment import augment
 from inkproof.training.batches import Batches
 from inkproof.training.learner import Learner
 from inkproof.training.team import ALONE, Team, joined
 from tests.helpers import ROOT, set_params, shell
 
+ARCHITECTURES = ["msn", "inknet"]
 TORCHRUN = ["torchrun", "--standalone", "--local-addr=127.0.0.1"]
 
 
-def gradients(team, device):
+def gradients(architecture, team, device):
     """Of fifteen images, which two ranks cannot share evenly. In doubles, so that rounding tips no ReLU or pooling."""
-    settings, rng = Train(writers_per_batch=5, forged_per_writer=1), np.random.default_rng(0)
+    batch_size = {"writers_per_batch": 5, "genuine_per_writer": 2, "forged_per_writer": 1}
+    settings, rng = Settings().recipe_of(architecture).model_copy(update=batch_size), np.random.default_rng(0)
     rows = [(writer, writer, label) for writer in range(6) for label in ("genuine", "genuine", "forged")]
     images = pd.DataFrame(rows, columns=["writer", "person", "label"])
-    batches = Batches(rng.integers(0, 256, (len(rows), 32, 48), np.uint8), images, settings, device)
+    batches = Batches([Part(rng.integers(0, 256, (len(rows), 32, 48), np.uint8), images)], settings, device)
     torch.manual_seed(0)
-    model, batch = build(Msn(), device).double(), batches.draw(rng)
+    model, batch = build(Settings().design_of(architecture), device).double(), batches.draw(rng)
     encoded = []
-    model.stages[0].register_forward_pre_hook(lambda module, inputs: encoded.append(len(inputs[0])))
+    (model.stages[0] if architecture == "msn" else model.backbone).register_forward_pre_hook(
+        lambda module, inputs: encoded.append(len(inputs[0]))
+    )
     objective = Learner(model, batches.identities, settings, team).objective
-    objective(augment(batch.images, 1, 1, rng).double(), batch).backward()
-    return encoded, [parameter.grad.cpu() for parameter in objective.parameters()]
+    objective(augment(batch.images, settings, 1, rng).double(), batch).backward()
+    return encoded, [parameter.grad.cpu() for parameter in objective.parameters() if parameter.requires_grad]
 
 
 @pytest.mark.parametrize(
@@ -48,10 +55,10 @@ def gradients(team, device):
 )
 def test_two_ranks_have_the_gradients_of_one_process(tmp_path, gpus):
     shell(ROOT, *TORCHRUN, "--nproc-per-node=2", "--module", __name__, "gradients", tmp_path, CUDA_VISIBLE_DEVICES=gpus)
-    _, expected = gradients(ALONE, torch.device("cuda" if gpus else "cpu"))
-    largest = max(gradient.norm() for gradient in expected)
-    for rank, share in enumerate([7, 8]):
-        encoded, actual = torch.load(tmp_path / str(rank))
+    for architecture, (rank, share) in product(ARCHITECTURES, enumerate([7, 8])):
+        _, expected = gradients(architecture, ALONE, torch.device("cuda" if gpus else "cpu"))
+        largest = max(gradient.norm() for gradient in expected)
+        encoded, actual = torch.load(tmp_path / str(rank))[architecture]
         assert encoded == [share]
         for mine, theirs in zip(actual, expected, strict=True):
             # Some are zero but for rounding: a normalisation follows them.
@@ -94,5 +101,5 @@ if __name__ == "__main__":
         result = writes()
     else:
         with joined() as team:
-            result = gradients(team, torch.device("cuda" if torch.cuda.is_available() else "cpu"))
+            result = {architecture: gradients(architecture, team, best_device()) for architecture in ARCHITECTURES}
     torch.save(result, Path(folder, os.environ["RANK"]))

@@ -5,14 +5,11 @@ import pandas as pd
 import pytest
 import torch
 
-from inkproof.config import Msn, Profile, Synthetic, Train
-from inkproof.data.manifest import read_manifest
-from inkproof.data.pairs import make_pairs
-from inkproof.data.prepared import Prepared
+from inkproof.config import Msn, Synthetic, Train
+from inkproof.data.prepared import Part
 from inkproof.data.synthetic import generate
 from inkproof.errors import InputError
 from inkproof.evaluation.protocol import choose_threshold, encode_split, equal_error_rates, score_split, selection_error
-from inkproof.imaging.preprocess import preprocess
 from inkproof.training.batches import Batches
 from inkproof.training.checkpoint import Checkpoint
 from inkproof.training.loop import fit
@@ -23,16 +20,6 @@ from tests.helpers import snapshot
 CPU = torch.device("cpu")
 SHORT = Train(steps=6, validations=3, writers_per_batch=4)
 NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-
-
-@pytest.fixture(scope="module")
-def data(tmp_path_factory):
-    raw = tmp_path_factory.mktemp("raw")
-    generate(raw, Synthetic(writers=40, genuine=5, forged=2))
-    images = read_manifest(raw).assign(split=np.repeat(["train", "validation", "test"], [28 * 7, 10 * 7, 2 * 7]))
-    pixels = np.stack([preprocess((raw / path).read_bytes(), Profile(height=32, width=48)) for path in images.path])
-    pairs = make_pairs(images[images.split == "validation"], 100, 0).assign(split="validation")
-    return Prepared(pixels, images, pairs)
 
 
 def train(data, folder, settings=SHORT, key="key", device=CPU, **callback):
@@ -87,7 +74,7 @@ def test_a_batch_holds_all_useful_pairs_and_no_others():
     rows = [(w, w // 2, label) for w in range(4) for label in ["genuine"] * 2 + ["forged"] * (2 if w else 0)]
     images = pd.DataFrame(rows, columns=["writer", "person", "label"])
     pixels = np.arange(len(images), dtype=np.uint8).reshape(-1, 1, 1)
-    batch = Batches(pixels, images, Train(), CPU).draw(np.random.default_rng(0))
+    batch = Batches([Part(pixels, images)], Train(), CPU).draw(np.random.default_rng(0))
     drawn = batch.images.flatten().tolist()
 
     def kind(reference, query):

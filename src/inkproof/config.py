@@ -12,6 +12,7 @@ from pydantic import (
     PositiveInt,
     ValidationError,
     ValidationInfo,
+    field_serializer,
     field_validator,
     model_validator,
 )
@@ -22,12 +23,18 @@ from inkproof.yaml_files import read_yaml
 # A name becomes a folder, a DVC stage, a shell word and a registered model.
 NAME = r"[a-z][a-z0-9]*([-_][a-z0-9]+)*"
 
-Architecture = Literal["msn", "idn"]
+Architecture = Literal["msn", "idn", "inknet"]
 AttentionKind = Literal["mutual", "idn", "none"]
 Protocol = Literal["strict", "paper"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Side = Annotated[int, Field(ge=32, le=1024)]
+
+
+def _merged(base: Any, overrides: Any) -> Any:
+    if isinstance(base, dict) and isinstance(overrides, dict):
+        return base | {key: _merged(base.get(key), value) for key, value in overrides.items()}
+    return overrides
 
 
 class Section(BaseModel):
@@ -75,13 +82,48 @@ class Pairs(Section):
     max_per_writer: PositiveInt = 500
 
 
+class Train(Section):
+    seed: NonNegativeInt = 0
+    steps: PositiveInt = 800
+    also_on: list[str] = []
+    writers_per_batch: Annotated[int, Field(ge=2)] = 8
+    genuine_per_writer: Annotated[int, Field(ge=2)] = 2
+    forged_per_writer: NonNegativeInt = 2
+    strangers_per_reference: PositiveInt | None = None
+    learning_rate: Amount = 0.002
+    muon_learning_rate: Amount = 0.02
+    weight_decay: Amount = 0.02
+    random_share: Annotated[float, Field(gt=0, lt=1)] = 0.4
+    identity_weight: Amount = 1.0
+    ranking_weight: Amount = 0.0
+    augmentation: Amount = 1.0
+    new_writers: bool = False
+    pen_variation: Share = 0.0
+    start_scale: Annotated[float, Field(gt=0, le=1)] = 0.35
+    validations: PositiveInt = 4
+
+
 class Design(Section):
-    """An architecture's section. Its defaults are the model as published."""
+    """An architecture's section. A paper's model is by default as published."""
 
     profile: str = "standard"
+    start_from: str | None = None
+    train: Train = Train()  # what is set here overrides `train` for this model
 
     def choices(self) -> dict[str, Any]:
-        return self.model_dump(exclude={"profile"})
+        """Those that shape the network."""
+        return self.model_dump(exclude={*Design.model_fields, "backbone"})
+
+    @field_validator("start_from")
+    @classmethod
+    def _names_a_registered_model(cls, uri: str | None) -> str | None:
+        if uri is not None and not re.fullmatch(r"models:/[\w.-]+(/\d+|@[\w-]+)", uri):
+            raise ValueError("write models:/NAME/VERSION or models:/NAME@ALIAS")
+        return uri
+
+    @field_serializer("train")
+    def _only_overrides(self, train: Train) -> dict[str, Any]:
+        return train.model_dump(exclude_unset=True)
 
 
 class Msn(Design):
@@ -95,23 +137,34 @@ class Idn(Design):
     variant: Literal["full", "double_stream", "single_stream"] = "full"
 
 
-DESIGNS: dict[str, type[Design]] = {"msn": Msn, "idn": Idn}
+BACKBONE = "timm/resnet18.tv_in1k@bbd144b3e5565108aad885f145491d11bc6ce807"
+INKNET_RECIPE = {
+    "writers_per_batch": 4,
+    "genuine_per_writer": 4,
+    "strangers_per_reference": 2,
+    "learning_rate": 0.001,
+    "muon_learning_rate": 0.003,
+    "ranking_weight": 1.0,
+    "augmentation": 1.5,
+    "new_writers": True,
+    "pen_variation": 0.65,
+    "start_scale": 1.0,
+}
+PROFILES = {"standard": {}, "wide": {"height": 96, "width": 224}}
 
 
-class Train(Section):
-    seed: NonNegativeInt = 0
-    steps: PositiveInt = 800
-    writers_per_batch: Annotated[int, Field(ge=2)] = 8
-    genuine_per_writer: Annotated[int, Field(ge=2)] = 2
-    forged_per_writer: NonNegativeInt = 2
-    learning_rate: Amount = 0.002
-    muon_learning_rate: Amount = 0.02
-    weight_decay: Amount = 0.02
-    random_share: Annotated[float, Field(gt=0, lt=1)] = 0.4
-    identity_weight: Amount = 1.0
-    augmentation: Amount = 1.0
-    start_scale: Annotated[float, Field(gt=0, le=1)] = 0.35
-    validations: PositiveInt = 4
+class Inknet(Design):
+    profile: str = "wide"
+    backbone: Annotated[str, Field(min_length=1)] | None = BACKBONE
+    train: Train = Train.model_validate(INKNET_RECIPE)
+
+    @field_validator("train", mode="before")
+    @classmethod
+    def _over_its_own_recipe(cls, overrides: Any) -> Any:
+        return _merged(INKNET_RECIPE, overrides)
+
+
+DESIGNS: dict[str, type[Design]] = {"msn": Msn, "idn": Idn, "inknet": Inknet}
 
 
 class Evaluate(Section):
@@ -129,15 +182,16 @@ class Promote(Section):
 class Settings(Section):
     """Everything that applies to one dataset."""
 
-    models: Annotated[list[Architecture], Field(min_length=1)] = ["msn"]
+    models: Annotated[list[Architecture], Field(min_length=1)] = ["msn", "inknet"]
     protocol: Protocol = "strict"
     synthetic: Synthetic | None = None
     audit: Audit = Audit()
-    preprocess: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], Profile] = {"standard": Profile()}
+    preprocess: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], Profile] = {}
     split: Split = Split()
     pairs: Pairs = Pairs()
     msn: Msn = Msn()
     idn: Idn = Idn()
+    inknet: Inknet = Inknet()
     train: Train = Train()
     evaluate: Evaluate = Evaluate()
     promote: Promote = Promote()
@@ -149,6 +203,13 @@ class Settings(Section):
     def profile_of(self, model: str) -> str:
         return self.design_of(model).profile
 
+    def recipe_of(self, model: str) -> Train:
+        return self.train.model_copy(update=self.design_of(model).train.model_dump(exclude_unset=True))
+
+    def lenders_of(self, dataset: str, model: str) -> list[str]:
+        """Without the dataset itself, so that one list can serve all that it names."""
+        return sorted(set(self.recipe_of(model).also_on) - {dataset})
+
     @property
     def profiles(self) -> list[str]:
         """The preprocessing profiles that some model uses."""
@@ -158,6 +219,11 @@ class Settings(Section):
     @classmethod
     def _papers_keep_duplicates(cls, audit: Audit, known: ValidationInfo) -> Audit:
         return audit.model_copy(update={"duplicates": "keep"}) if known.data.get("protocol") == "paper" else audit
+
+    @field_validator("preprocess", mode="before")
+    @classmethod
+    def _over_the_built_in_profiles(cls, profiles: Any) -> Any:
+        return _merged(PROFILES, profiles)
 
     @field_validator("preprocess")
     @classmethod
@@ -182,11 +248,15 @@ def check_dataset_name(name: object) -> None:
 def load_params(path: Path) -> dict[str, Settings]:
     """Validate the whole file and return each dataset's resolved settings."""
     try:
-        shared = read_yaml(path)
+        return resolve(read_yaml(path), path)
     except FileNotFoundError as error:
         raise InputError(f"there is no {path} here: go to a workspace, or make one with `inkproof init`") from error
-    if not isinstance(shared, dict) or not isinstance(datasets := shared.pop("datasets", None) or {}, dict):
+
+
+def resolve(content: Any, path: Path) -> dict[str, Settings]:
+    if not isinstance(content, dict) or not isinstance(datasets := content.get("datasets") or {}, dict):
         raise InputError(f"{path} must be a mapping, and so must its `datasets`: write `NAME: {{}}` for each")
+    shared = {key: value for key, value in content.items() if key != "datasets"}
     if "synthetic" in shared:
         raise InputError(f"{path}: `synthetic` belongs under one dataset; at the top it would replace all raw data")
 
@@ -195,13 +265,21 @@ def load_params(path: Path) -> dict[str, Settings]:
     for name, overrides in datasets.items():
         check_dataset_name(name)
         resolved[name] = validated(Settings, _merged(shared, overrides or {}), path, "datasets", name)
+    for name in resolved:
+        _check_lenders(name, resolved, path)
     return resolved
 
 
-def _merged(base: Any, overrides: Any) -> Any:
-    if isinstance(base, dict) and isinstance(overrides, dict):
-        return base | {key: _merged(base.get(key), value) for key, value in overrides.items()}
-    return overrides
+def _check_lenders(dataset: str, params: dict[str, Settings], path: Path) -> None:
+    settings = params[dataset]
+    for model in settings.models:
+        profile = settings.profile_of(model)
+        for lender in settings.lenders_of(dataset, model):
+            fault = f"{path}: {model} on {dataset} has {lender!r} in `also_on`"
+            if (other := params.get(lender)) is None:
+                raise InputError(f"{fault}, which is not under `datasets`")
+            if profile not in other.profiles or other.preprocess[profile] != settings.preprocess[profile]:
+                raise InputError(f"{fault}, so both must use the profile {profile!r}, with the same settings")
 
 
 def validated(kind: type[SectionT], values: Any, path: Path, *prefix: str) -> SectionT:

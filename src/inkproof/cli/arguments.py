@@ -8,6 +8,7 @@ STAGES = {
     "generate": (None, "write a synthetic dataset"),
     "preprocess": ("profile", "clean a dataset's images into one array, and audit them"),
     "pairs": (None, "split the writers, and make the validation and test pairs"),
+    "borrow": ("model", "copy another dataset's training writers, for joint training"),
     "train": ("model", "train a model, resuming a killed run"),
     "evaluate": ("model", "measure a model on the validation and test writers"),
     "register": (None, "put a dataset's best model in the MLflow registry"),
@@ -111,4 +112,6 @@ def _add_workspace(verbs: "_SubParsersAction[ArgumentParser]") -> None:
         verb.add_argument("dataset", metavar="DATASET")
         if variant:
             verb.add_argument("variant", metavar=variant.upper())
+        if stage == "borrow":
+            verb.add_argument("lender", metavar="OTHER")
         verb.set_defaults(run="workspace.stage", stage=stage, variant_kind=variant)

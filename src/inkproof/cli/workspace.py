@@ -6,6 +6,7 @@ from argparse import Namespace
 from inkproof.cli.extras import require
 from inkproof.config import Settings, load_params
 from inkproof.errors import InputError, some
+from inkproof.workspace.parents import pinned, pinned_params
 from inkproof.workspace.paths import PARAMS
 
 log = logging.getLogger(__name__)
@@ -27,7 +28,7 @@ def import_(arguments: Namespace) -> None:
 def plan(arguments: Namespace) -> None:
     from inkproof.workspace import pipeline
 
-    pipeline.plan(arguments.check)
+    pipeline.plan(pinned_params(), arguments.check)
 
 
 def adopt(arguments: Namespace) -> None:
@@ -54,4 +55,8 @@ def stage(arguments: Namespace) -> None:
         if arguments.variant not in known:
             raise InputError(f"{PARAMS} has no {kind} {arguments.variant!r} for this dataset, only {some(known)}")
         job = job._replace(variant=arguments.variant)
-    stages.run(job, settings)
+    if job.stage == "borrow":
+        if arguments.lender not in settings.lenders_of(job.dataset, job.variant):
+            raise InputError(f"{PARAMS} does not have {arguments.lender!r} in `also_on` for this dataset and model")
+        job = job._replace(lender=arguments.lender)
+    stages.run(job, pinned(settings) if job.stage == "train" else settings)

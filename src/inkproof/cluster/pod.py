@@ -23,13 +23,14 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Pod:
     revision: Revision
+    dataset: str
     receipts: Receipts
 
     def jobs(self, *of_stages: str) -> list[Job]:
-        return [job for job in self.receipts.needs if job.stage in of_stages]
+        return [job for job in self.receipts.needs if job.dataset == self.dataset and job.stage in of_stages]
 
     def job(self, stage: str, variant: str = "") -> Job:
-        return Job(stage, self.receipts.dataset, variant)
+        return Job(stage, self.dataset, variant)
 
     def is_done(self, job: Job) -> bool:
         if receipt := self.receipts.find(job):
@@ -40,8 +41,15 @@ class Pod:
         if not self.is_done(job):
             self.receipts.pull_inputs(job)
             log.info("Running %s", job)
-            stages.run(job, self.receipts.settings)
+            stages.run(job, self.receipts.params[job.dataset])
             self.receipts.publish(job, self.revision.commit)
+
+    def run_with_needs(self, job: Job) -> None:
+        """Nothing waits for another dataset's steps. If they make the same at the same time, the results are equal."""
+        for need in self.receipts.needs[job]:
+            if not self.receipts.find(need):
+                self.run_with_needs(need)
+        self.run(job)
 
     def train(self, model: str, gpus: int) -> None:
         """With a process for each GPU. As a node of a TrainJob, `torchrun` finds the others through PET_ variables."""
@@ -63,7 +71,7 @@ class Pod:
         from inkproof.stages import register
 
         self.receipts.pull(self.jobs("pairs", "train", "evaluate"))
-        register.run(self.receipts.dataset, self.receipts.settings, self.receipts.pull_raw)
+        register.run(self.dataset, self.receipts.params[self.dataset], lambda: self.receipts.pull_raw(self.dataset))
 
 
 @contextmanager
@@ -72,8 +80,8 @@ def opened(revision: Revision, dataset: str) -> Iterator[Pod]:
     process.naming_people.disabled = True  # Kubeflow stores each pod's log
     if not os.environ.get("MLFLOW_TRACKING_URI"):
         raise InputError("MLFLOW_TRACKING_URI is not set, so runs and models would vanish with this step")
-    with revision.workspace() as params:
-        yield Pod(revision, Receipts(dataset, params[dataset], Bucket()))
+    with (revision := revision.pinned(dataset)).workspace() as params:
+        yield Pod(revision, dataset, Receipts(params, Bucket()))
 
 
 def _torchrun(gpus: int, module: str, *arguments: str) -> None:

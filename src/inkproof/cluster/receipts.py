@@ -12,12 +12,13 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from inkproof.cluster.bucket import Bucket
-from inkproof.config import Settings, load_params
+from inkproof.config import Settings
 from inkproof.errors import InputError, some
 from inkproof.files import digest, write_text
 from inkproof.workspace import paths
 from inkproof.workspace.fingerprint import fingerprint
-from inkproof.workspace.jobs import Job, jobs_of
+from inkproof.workspace.jobs import Job, all_jobs
+from inkproof.workspace.parents import pinned_params
 from inkproof.workspace.pipeline import plan
 from inkproof.workspace.tools import dvc
 from inkproof.yaml_files import read_yaml, write_yaml
@@ -38,11 +39,10 @@ class Receipt(BaseModel):
 
 
 class Receipts:
-    """Those that fit one dataset of the workspace, as it is now."""
+    """Those that fit the workspace as it is now."""
 
-    def __init__(self, dataset: str, settings: Settings, bucket: Bucket) -> None:
-        self.dataset, self.settings, self.bucket = dataset, settings, bucket
-        self.needs = jobs_of(dataset, settings)
+    def __init__(self, params: dict[str, Settings], bucket: Bucket) -> None:
+        self.params, self.bucket, self.needs = params, bucket, all_jobs(params)
         self._found: dict[Job, Receipt] = {}
 
     def find(self, job: Job) -> Receipt | None:
@@ -62,8 +62,10 @@ class Receipts:
         return receipt
 
     def key(self, job: Job) -> str:
-        inputs = [self._raw_hash()] if self._reads_imported_data(job) else [self.of(n).outputs for n in self.needs[job]]
-        return digest(str(job), fingerprint(job.stage, self.settings, job.variant), inputs)
+        settings = self.params[job.dataset]
+        is_imported = job.stage == "preprocess" and not settings.synthetic
+        inputs = [_raw_hash(job.dataset)] if is_imported else [self.of(need).outputs for need in self.needs[job]]
+        return digest(str(job), fingerprint(job.stage, settings, job.variant), inputs)
 
     def adopt(self, jobs: Iterable[Job]) -> None:
         """Tell DVC that the jobs have run."""
@@ -79,19 +81,17 @@ class Receipts:
             self.adopt(jobs)
             dvc("pull", *map(str, jobs))
 
-    def pull_raw(self) -> None:
-        if self.settings.synthetic:
-            self.pull([Job("generate", self.dataset)])
-        elif self.bucket.holds(self._raw_hash()):
-            dvc("pull", paths.pointer(self.dataset).as_posix())
+    def pull_raw(self, dataset: str) -> None:
+        if self.params[dataset].synthetic:
+            self.pull([Job("generate", dataset)])
+        elif self.bucket.holds(_raw_hash(dataset)):
+            dvc("pull", paths.pointer(dataset).as_posix())
         else:
-            raise InputError(
-                f"{self.bucket.url} lacks the data that {paths.pointer(self.dataset)} names: run `dvc push`"
-            )
+            raise InputError(f"{self.bucket.url} lacks the data that {paths.pointer(dataset)} names: run `dvc push`")
 
     def pull_inputs(self, job: Job) -> None:
         if job.stage == "preprocess":
-            self.pull_raw()
+            self.pull_raw(job.dataset)
         else:
             self.pull(self.needs[job])
 
@@ -103,28 +103,22 @@ class Receipts:
         self.bucket.write(f"receipts/{self.key(job)}.json", receipt.model_dump_json().encode())
         self._found[job] = receipt
 
-    def _reads_imported_data(self, job: Job) -> bool:
-        return job.stage == "preprocess" and not self.settings.synthetic
-
-    def _raw_hash(self) -> str:
-        if not (pointer := paths.pointer(self.dataset)).exists():
-            raise InputError(
-                f"{paths.PARAMS} lists {self.dataset}, but there is no {pointer}: import it, and commit that"
-            )
-        return str(read_yaml(pointer)["outs"][0]["md5"])
-
 
 def adopt_all() -> None:
     """`inkproof adopt`."""
-    plan(check=False)
-    bucket = Bucket()
-    for dataset, settings in load_params(paths.PARAMS).items():
-        receipts = Receipts(dataset, settings, bucket)
-        if done := [job for job in receipts.needs if receipts.find(job)]:
-            receipts.adopt(done)
-            log.info("Adopted %s", some(done, len(done)))
-        if missing := [job for job in receipts.needs if job not in done]:
-            log.info("The cluster has not run these with this data, these settings and this code: %s", some(missing))
+    plan(params := pinned_params())
+    receipts = Receipts(params, Bucket())
+    if done := [job for job in receipts.needs if receipts.find(job)]:
+        receipts.adopt(done)
+        log.info("Adopted %s", some(done, len(done)))
+    if missing := [job for job in receipts.needs if job not in done]:
+        log.info("The cluster has not run these with this data, these settings and this code: %s", some(missing, 20))
+
+
+def _raw_hash(dataset: str) -> str:
+    if not (pointer := paths.pointer(dataset)).exists():
+        raise InputError(f"{paths.PARAMS} lists {dataset}, but there is no {pointer}: import it, and commit that")
+    return str(read_yaml(pointer)["outs"][0]["md5"])
 
 
 def _kept_in_git(job: Job) -> list[Path]:

@@ -1,5 +1,6 @@
 """All that a pod needs of a git commit: the settings, and where the data is. No signature, and no credential."""
 
+import copy
 import logging
 import os
 import subprocess
@@ -14,11 +15,12 @@ from dvc.config import Config
 from pydantic import BaseModel
 
 from inkproof.cluster.bucket import default_remote
-from inkproof.config import Settings, load_params
+from inkproof.config import Settings, load_params, resolve
 from inkproof.errors import InputError
 from inkproof.files import digest
 from inkproof.workspace import paths
 from inkproof.workspace.fingerprint import code_hash
+from inkproof.workspace.parents import versions_for_aliases
 from inkproof.workspace.pipeline import plan
 from inkproof.yaml_files import read_yaml, write_yaml
 
@@ -73,8 +75,20 @@ class Revision(BaseModel):
                 config["core"] = {"no_scm": True, "analytics": False, "check_update": False, "remote": "store"}
                 config["remote"]["store"] = self.remote
                 config["cache"]["type"] = "hardlink,copy"  # nothing here is edited, so the disk holds it once
-            plan(check=False)
-            yield load_params(paths.PARAMS)
+            plan(params := load_params(paths.PARAMS))
+            yield params
+
+    def pinned(self, dataset: str) -> Self:
+        """With versions for the aliases that the dataset's models start from, so that all its steps agree."""
+        files = copy.deepcopy(self.files)
+        params = files[paths.PARAMS.as_posix()]
+        settings = resolve(params, paths.PARAMS)[dataset]
+        for model, uri in versions_for_aliases(settings).items():
+            if uri is None:
+                raise InputError(f"the registry has no {settings.design_of(model).start_from} to start {model} from")
+            own = params["datasets"][dataset] or {}
+            params["datasets"][dataset] = own | {model: own.get(model, {}) | {"start_from": uri}}
+        return self.model_copy(update={"files": files})
 
 
 def check_has_no_credentials(repository: str) -> None:
@@ -95,4 +109,4 @@ def _git(folder: str, *arguments: str) -> str:
 
 
 def _code() -> str:
-    return digest([code_hash(stage) for stage in ("generate", "preprocess", "pairs", "train", "evaluate")])
+    return digest([code_hash(stage) for stage in ("generate", "preprocess", "pairs", "borrow", "train", "evaluate")])

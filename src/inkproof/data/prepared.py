@@ -1,6 +1,8 @@
 """A dataset as training and evaluation see it: one mapped array, the images' splits, and the pairs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +10,8 @@ import pandas as pd
 
 from inkproof.config import Protocol
 from inkproof.data.splits import TEST, TRAIN
-from inkproof.data.tables import read_table
+from inkproof.data.tables import read_table, write_table
+from inkproof.files import bytes_digest, replacing
 from inkproof.imaging.decode import Pixels
 
 IMAGES = "images.npy"
@@ -16,6 +19,40 @@ AUDITED = "audit.csv"
 PLAIN_FACTS = "statistics.csv"
 SPLIT_IMAGES = "images.csv"
 PAIRS = "pairs.csv"
+HASH_LENGTH = 16  # of the hashes by which a model remembers images
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some of a dataset's images."""
+
+    pixels: Pixels
+    images: pd.DataFrame  # indexed by their rows of `pixels`
+
+    @classmethod
+    def load(cls, folder: Path) -> "Part":
+        return cls(np.load(folder / IMAGES, mmap_mode="r"), read_table(folder / SPLIT_IMAGES))
+
+    def save(self, folder: Path) -> None:
+        with replacing(folder / IMAGES) as partial:
+            copy = np.lib.format.open_memmap(partial, "w+", np.uint8, (len(self.images), *self.pixels.shape[1:]))
+            for position, row in enumerate(self.images.index):
+                copy[position] = self.pixels[row]
+            copy.flush()
+        write_table(folder / SPLIT_IMAGES, self.images)
+
+    @cached_property
+    def _hashes(self) -> pd.DataFrame:
+        """Of each file, and of its preprocessed pixels, which another file format or margin leaves the same."""
+        pixels = [bytes_digest(self.pixels[row].tobytes()) for row in self.images.index]
+        return self.images[["sha256"]].assign(pixels=pixels).map(lambda each: each[:HASH_LENGTH])
+
+    @property
+    def hashes(self) -> set[str]:
+        return set(self._hashes.to_numpy().flat)
+
+    def among(self, hashes: set[str]) -> pd.Series:
+        return self._hashes.isin(hashes).any(axis=1)
 
 
 @dataclass(frozen=True)
@@ -25,6 +62,7 @@ class Prepared:
     pairs: pd.DataFrame  # split, kind, and the rows of reference and query
     statistics: pd.DataFrame = field(default_factory=pd.DataFrame)  # plain facts of each row, for the shortcut check
     protocol: Protocol = "strict"
+    borrowed: Sequence[Part] = ()  # other datasets' training writers
 
     @classmethod
     def load(cls, processed: Path, paired: Path, protocol: Protocol = "strict") -> "Prepared":
@@ -35,6 +73,21 @@ class Prepared:
     def to_learn(self) -> pd.DataFrame:
         """The papers have no validation writers: they train on those too."""
         return self.images_of(TRAIN) if self.protocol == "strict" else self.images[self.images.split != TEST]
+
+    @property
+    def lessons(self) -> list[Part]:
+        return [Part(self.pixels, self.to_learn), *self.borrowed]
+
+    @property
+    def held_out(self) -> Part:
+        return Part(self.pixels, self.images.drop(self.to_learn.index))
+
+    def borrow(self, other: "Prepared") -> Part:
+        """Its training writers, without anyone who has an image here."""
+        offered = Part(other.pixels, other.images_of(TRAIN))
+        people = offered.images.person
+        known = people[offered.among(Part(self.pixels, self.images).hashes)]
+        return Part(other.pixels, offered.images[~people.isin(known)])
 
     def images_of(self, split: str) -> pd.DataFrame:
         return self.images[self.images.split == split]

@@ -13,13 +13,16 @@ from inkproof.data.splits import TEST
 from inkproof.errors import InputError
 from inkproof.evaluation.metrics import Scores
 from inkproof.evaluation.protocol import figures
+from inkproof.models.lineage import people_among
 from inkproof.models.saved import SavedModel
 
 
 def pairs_new_to(models: list[SavedModel], raw: Path, paired: Path, split: str) -> pd.DataFrame:
-    """The split's pairs among people whom none of them has trained on, with their `person` and their two files."""
+    """The split's pairs among people whom none of them has met, with their `person` and their two files."""
     (images, pairs), manifest = read_pairing(paired), read_manifest(raw)
-    met = manifest.person[manifest.sha256.isin([each for model in models for each in model.card.trained_on.people])]
+    records = [model.card.trained_on for model in models]
+    known = [each for record in records for each in record.images + (record.validated_on if split == TEST else [])]
+    met = people_among(known, manifest)
     strangers = images[(images.split == split) & ~images.person.isin(met)]
     pairs = pairs[pairs.reference.isin(strangers.index) & pairs["query"].isin(strangers.index)]
     files = {row: raw / path for row, path in strangers.path.items()}
@@ -39,6 +42,6 @@ def scores_of(model: SavedModel, pairs: pd.DataFrame) -> Scores:
 def transferred(model: SavedModel, raw: Path, paired: Path, resamples: int) -> dict[str, Any]:
     pairs = pairs_new_to([model], raw, paired, TEST)
     if pairs.kind.nunique() < 2 or not (pairs.kind == GENUINE_PAIR).any():
-        raise InputError(f"the model has trained on the test writers of {raw}")
+        raise InputError(f"the model was trained or validated on the test writers of {raw}")
     threshold = model.card.thresholds.equal_error
     return {"threshold": threshold, TEST: figures(pairs.assign(score=scores_of(model, pairs)), threshold, resamples)}

@@ -5,12 +5,13 @@ from typing import Any
 
 import torch
 
-from inkproof.config import Design, Idn, Msn
+from inkproof.config import Design, Idn, Inknet, Msn
 from inkproof.models.base import SignatureModel
 from inkproof.models.idn import idn
+from inkproof.models.inknet import InkNet
 from inkproof.models.msn import MSN
 
-ARCHITECTURES: dict[type[Design], Callable[[Any], SignatureModel]] = {Msn: MSN, Idn: idn}
+ARCHITECTURES: dict[type[Design], Callable[[Any], SignatureModel]] = {Msn: MSN, Idn: idn, Inknet: InkNet}
 
 
 def build(design: Design, device: torch.device) -> SignatureModel:

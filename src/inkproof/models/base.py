@@ -8,6 +8,7 @@ from torch import Tensor, nn
 class SignatureModel(nn.Module, ABC):
     embedding_size: int  # 0 if an image alone is not described
     pairs_at_once = 2048  # as many as `compare` should be given on a CPU
+    learns_in_bf16_on_cpu = False
 
     @abstractmethod
     def encode(self, ink: Tensor) -> Tensor:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ValidationError, model_validator
+from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
 
 from inkproof.config import DESIGNS, Architecture, Design, Profile
 from inkproof.errors import InputError
@@ -65,12 +65,14 @@ class TrainedOn(BaseModel):
     data_hash: str
     synthetic: bool
     skilled_forgeries: bool
-    # For each person trained on, one image file's hash: it recognises them in a dataset, and is useless without it.
-    people: list[str]
+    # Hashes, its ancestors' included. They recognise people in a dataset, and are useless without it.
+    images: list[str] = Field(validation_alias=AliasChoices("images", "people"))  # formats 1 to 3: one for a person
+    validated_on: list[str] = []
+    ancestors: list[str] = []  # their weights' hashes, the parent's last
 
 
 class Card(BaseModel):
-    format_version: Literal[1, 2, 3] = 3
+    format_version: Literal[1, 2, 3, 4] = 4
     architecture: Architecture
     choices: dict[str, Any] = {}  # of its design; formats 1 and 2 hold MSN as published
     preprocessing: Preprocessing

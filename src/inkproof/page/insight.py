@@ -20,6 +20,7 @@ from inkproof.models.base import SignatureModel
 from inkproof.models.card import Card
 from inkproof.models.inference import score_pairs
 from inkproof.models.probe import probe_files
+from inkproof.models.resnet import Stage
 from inkproof.models.streams import Attention, ConvModule
 from inkproof.page.drawing import Picture, of_image
 
@@ -43,17 +44,17 @@ def activation_maps(network: SignatureModel, ink: Pixels) -> dict[str, list[Pict
     maps = {"input": [of_image("input", Image.fromarray(255 - ink).resize(MAP_SIZE))]}
 
     def keep(module: torch.nn.Module, inputs: Any, output: Any) -> None:
-        streams = [output] if isinstance(module, Attention) else output[0]
-        names = (
-            ["attention"] if isinstance(module, Attention) else ["stream on white", "stream on black"][-len(streams) :]
-        )
+        if isinstance(module, ConvModule):
+            streams, names = output[0], ["stream on white", "stream on black"][-len(output[0]) :]
+        else:
+            streams, names = [output], ["attention" if isinstance(module, Attention) else "backbone"]
         for name, stream in zip(names, streams, strict=True):
             row = maps.setdefault(name, [])
             row.append(of_image(f"module {len(row) + 1}", _heat_colours(stream[0].mean(0).cpu().numpy())))
 
     with ExitStack() as hooks:
         for module in network.modules():
-            if isinstance(module, Attention | ConvModule):
+            if isinstance(module, Attention | ConvModule | Stage):
                 hooks.enter_context(module.register_forward_hook(keep))
         score_pairs(network, ink[None], np.zeros((1, 2), np.int64))
     return maps

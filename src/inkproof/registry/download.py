@@ -25,9 +25,13 @@ def fetch(uri: str, into: Path) -> Path:
     return cards[0].parent
 
 
-def load_version(name: str, number: str) -> SavedModel:
+def load(uri: str) -> SavedModel:
     from inkproof.models.runtime import best_device
     from inkproof.models.saved import SavedModel
 
     with tempfile.TemporaryDirectory() as scratch:
-        return SavedModel.load(fetch(f"models:/{name}/{number}", Path(scratch)), best_device())
+        return SavedModel.load(fetch(uri, Path(scratch)), best_device())
+
+
+def load_version(name: str, number: str) -> SavedModel:
+    return load(f"models:/{name}/{number}")

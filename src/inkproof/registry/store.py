@@ -33,6 +33,15 @@ def check_exists() -> None:
         raise InputError("there is no registry here: go to the workspace, or set MLFLOW_TRACKING_URI")
 
 
+def version_uri(alias_uri: str) -> str | None:
+    """models:/NAME@ALIAS -> models:/NAME/VERSION, or None if there is no such alias."""
+    name, alias = alias_uri.removeprefix("models:/").split("@")
+    with explaining_outage(f"looking up {alias_uri}"), unless("RESOURCE_DOES_NOT_EXIST"):
+        if number := client().get_registered_model(name).aliases.get(alias):
+            return f"models:/{name}/{number}"
+    return None
+
+
 def experiment_id(name: str) -> str:
     if experiment := client().get_experiment_by_name(name):
         return str(experiment.experiment_id)

@@ -8,5 +8,4 @@ from inkproof.workspace.jobs import Job
 
 def run(job: Job, settings: Settings) -> None:
     """Only that stage's module is imported: some take seconds."""
-    variants = [job.variant] if job.variant else []
-    import_module(f"inkproof.stages.{job.stage}").run(job.dataset, settings, *variants)
+    import_module(f"inkproof.stages.{job.stage}").run(job.dataset, settings, *filter(None, [job.variant, job.lender]))

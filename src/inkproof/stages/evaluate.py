@@ -14,6 +14,7 @@ from inkproof.evaluation.protocol import roc
 from inkproof.evaluation.report import report
 from inkproof.files import write_json, write_text
 from inkproof.models.card import Preprocessing, identity
+from inkproof.models.lineage import seen_before
 from inkproof.models.runtime import best_device, keep_freed_memory
 from inkproof.models.saved import SavedModel
 from inkproof.page.render import render
@@ -50,10 +51,9 @@ def load(dataset: str, settings: Settings, architecture: Architecture) -> tuple[
     profile, folder = settings.profile_of(architecture), paths.model(dataset, architecture)
     data = Prepared.load(paths.processed(dataset, profile), paths.paired(dataset), settings.protocol)
     model = SavedModel.load(folder, best_device())
-    has_met = data.images.sha256.drop(data.to_learn.index).isin(model.card.trained_on.people)
     lacks_calibration = model.card.calibration is None and settings.protocol == "strict"
     if (
-        has_met.any()
+        seen_before(model.card.trained_on, data)
         or model.card.preprocessing != Preprocessing(profile=settings.preprocess[profile])
         or lacks_calibration
     ):

@@ -1,26 +1,30 @@
 """Prepared data -> a model folder, with the record of its training."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from inkproof.config import Architecture, Settings
-from inkproof.data.manifest import FORGED, SYNTHETIC, data_hash, read_origin
-from inkproof.data.prepared import IMAGES, PAIRS, SPLIT_IMAGES, Prepared
+from inkproof.config import Architecture, Design, Settings
+from inkproof.data.manifest import SYNTHETIC, read_origin
+from inkproof.data.prepared import IMAGES, PAIRS, SPLIT_IMAGES, Part, Prepared
 from inkproof.data.tables import write_table
+from inkproof.errors import InputError
 from inkproof.files import digest, file_digest, write_json
-from inkproof.models.card import Card, Preprocessing, Thresholds, TrainedOn
+from inkproof.models import lineage
+from inkproof.models.card import Card, Preprocessing, Thresholds
 from inkproof.models.runtime import best_device, keep_freed_memory
 from inkproof.models.saved import SavedModel
+from inkproof.registry import download
 from inkproof.registry.tracking import Training, log_curves_if_possible
 from inkproof.training.calibration import calibrate
 from inkproof.training.checkpoint import Checkpoint
 from inkproof.training.loop import fit
 from inkproof.training.team import Team, joined
 from inkproof.workspace import paths, tools
-from inkproof.workspace.fingerprint import fingerprint
+from inkproof.workspace.fingerprint import fingerprint, stage_settings
 
 
 def run(
@@ -46,21 +50,20 @@ def _train(
 ) -> None:
     profile = settings.profile_of(architecture)
     processed, paired = paths.processed(dataset, profile), paths.paired(dataset)
-    data, device = Prepared.load(processed, paired, settings.protocol), best_device()
-    own, design = data.to_learn, settings.design_of(architecture)
-    trained_on = TrainedOn(
-        data_hash=data_hash(data.images),
-        synthetic=read_origin(processed).layout == SYNTHETIC,
-        skilled_forgeries=bool((own.label == FORGED).any()) and settings.train.forged_per_writer > 0,
-        people=sorted(own.groupby("person").sha256.min()),
-    )
-    inputs = [file_digest(path) for path in (processed / IMAGES, paired / SPLIT_IMAGES, paired / PAIRS)]
+    loans = [paths.borrowed(dataset, architecture) / lender for lender in settings.lenders_of(dataset, architecture)]
+    data = replace(Prepared.load(processed, paired, settings.protocol), borrowed=[Part.load(loan) for loan in loans])
+    design, recipe, device = settings.design_of(architecture), settings.recipe_of(architecture), best_device()
+    parent = _parent(design.start_from, architecture, design, data) if design.start_from else None
+    synthetic = read_origin(processed).layout == SYNTHETIC
+    trained_on = lineage.record(data, synthetic, recipe.forged_per_writer > 0, parent.card if parent else None)
+    files = [processed / IMAGES, paired / SPLIT_IMAGES, paired / PAIRS, *(loan / SPLIT_IMAGES for loan in loans)]
+    inputs = [*map(file_digest, files), trained_on.model_dump()]
     training = Training(
         dataset=dataset,
         architecture=architecture,
         key=digest(dataset, architecture, fingerprint("train", settings, architecture), inputs),
-        settings=settings.model_dump(include={"protocol", "audit", "split", "pairs", "train"})
-        | {"preprocess": settings.preprocess[profile].model_dump(), architecture: design.choices()},
+        settings=settings.model_dump(include={"audit", "split", "pairs"})
+        | stage_settings("train", settings, architecture),
         data_hash=trained_on.data_hash,
         synthetic=trained_on.synthetic,
         commit=commit,
@@ -71,7 +74,7 @@ def _train(
     track = partial(log_curves_if_possible, training)
     if team.is_leader:
         track([])
-    network, progress = fit(design, data, settings.train, device, checkpoint, track, team)
+    network, progress = fit(design, data, recipe, device, checkpoint, track, team, parent.network if parent else None)
     if not team.is_leader:
         return
 
@@ -88,3 +91,15 @@ def _train(
     write_table(reports.history, pd.DataFrame(progress.history))
     write_json(reports.training, training.model_dump() | {"best_step": progress.best_step, "seconds": progress.seconds})
     checkpoint.path.unlink()
+
+
+def _parent(uri: str, architecture: Architecture, design: Design, data: Prepared) -> SavedModel:
+    parent, fault = download.load(uri), f"{paths.PARAMS}: {architecture}.start_from is {uri}"
+    if (parent.card.architecture, choices := parent.card.design.choices()) != (architecture, design.choices()):
+        raise InputError(f"{fault}, which is another network: {parent.card.architecture} {choices or ''}")
+    if people := lineage.seen_before(parent.card.trained_on, data):
+        raise InputError(
+            f"{fault}, but it or an ancestor has met {people} of this dataset's validation or test people, so no "
+            "figure would be honest: use the split that it was trained with, or start from another model"
+        )
+    return parent

@@ -1,4 +1,4 @@
-"""Batches of a few writers, in which every genuine image is a reference for all the others."""
+"""Batches of a few writers, in which every genuine image is a reference for the others."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from torch import Tensor
 
 from inkproof.config import Train
 from inkproof.data.manifest import GENUINE
-from inkproof.imaging.decode import Pixels
+from inkproof.data.prepared import Part
 from inkproof.models.inference import as_input
 
 NORM_BATCHES, NORM_BATCH_SIZE = 8, 32
@@ -25,37 +25,47 @@ class Batch(NamedTuple):
 
 
 class Batches:
-    def __init__(self, pixels: Pixels, images: pd.DataFrame, settings: Train, device: torch.device) -> None:
-        self.settings, self.device = settings, device
-        self.rows = images.index.to_numpy()
+    """Of one or more datasets. Each is drawn from equally often, whatever its size."""
+
+    def __init__(self, parts: list[Part], settings: Train, device: torch.device) -> None:
+        self.parts, self.settings, self.device = parts, settings, device
+        images = pd.concat([part.images for part in parts], keys=range(len(parts)), names=["part", "row"]).reset_index()
+        self.places = images[["part", "row"]].to_numpy()
         self.forged = images.label.to_numpy() != GENUINE
-        self.people, _ = pd.factorize(images.person)
+        self.people = images.groupby(["part", "person"]).ngroup().to_numpy()
         # Each writer's genuine and forged images, as positions in `images`.
-        groups = (np.asarray(own) for own in images.groupby("writer").indices.values())
+        groups = (np.asarray(own) for own in images.groupby(["part", "writer"]).indices.values())
         writers = [(own[~self.forged[own]], own[self.forged[own]]) for own in groups]
         self.writers = [(genuine, forged) for genuine, forged in writers if len(genuine) >= 2]
         self.identities = 2 * len(self.writers)
-        self.pixels = pixels
-        self.on_device = torch.from_numpy(pixels[self.rows]).to(device) if device.type == "cuda" else None
+        self.writer_chances = _even_among(self.places[[genuine[0] for genuine, _ in self.writers], 0])
+        self.on_device = self._read(np.arange(len(images))).to(device) if device.type == "cuda" else None
 
     def draw(self, rng: np.random.Generator) -> Batch:
-        chosen = rng.choice(len(self.writers), min(self.settings.writers_per_batch, len(self.writers)), replace=False)
+        count = min(self.settings.writers_per_batch, len(self.writers))
+        chosen = rng.choice(len(self.writers), count, replace=False, p=self.writer_chances)
         drawn = np.stack([self._images_of(writer, rng) for writer in chosen])
-        images = torch.from_numpy(self.pixels[self.rows[drawn]]) if self.on_device is None else self.on_device[drawn]
-
         image, writer = drawn.ravel(), chosen.repeat(drawn.shape[1])
+        images = self._read(image) if self.on_device is None else self.on_device[image]
+
         forged, person = self.forged[image], self.people[image]
-        same_writer = writer[:, None] == writer
-        useful = np.where(same_writer, image[:, None] != image, ~forged & (person[:, None] != person))
-        references, queries = np.nonzero(useful & ~forged[:, None])
+        same_writer, strangers = writer[:, None] == writer, ~forged & (person[:, None] != person)
+        if limit := self.settings.strangers_per_reference:
+            strangers &= (rng.random(strangers.shape) + ~strangers).argsort(1).argsort(1) < limit
+        references, queries = np.nonzero(np.where(same_writer, image[:, None] != image, strangers) & ~forged[:, None])
         kinds = np.where(same_writer[references, queries], forged[queries], 2)
         arrays = (2 * writer + forged, references, queries, kinds)
-        return Batch(images, *(torch.from_numpy(array).to(self.device, non_blocking=True) for array in arrays))
+        labels = (torch.from_numpy(array).to(self.device, non_blocking=True) for array in arrays)
+        return Batch(images.view(*drawn.shape, *images.shape[1:]), *labels)
 
     def unwarped(self, rng: np.random.Generator) -> Iterator[Tensor]:
         """Model inputs as evaluation sees them, from writers and labels at random."""
-        for drawn in rng.choice(self.rows, (NORM_BATCHES, NORM_BATCH_SIZE)):
-            yield as_input(torch.from_numpy(self.pixels[drawn]).to(self.device))
+        usable = np.flatnonzero(~self.forged | (self.settings.forged_per_writer > 0))
+        for drawn in rng.choice(usable, (NORM_BATCHES, NORM_BATCH_SIZE), p=_even_among(self.places[usable, 0])):
+            yield as_input(self._read(drawn).to(self.device))
+
+    def _read(self, images: np.ndarray) -> Tensor:
+        return torch.from_numpy(np.stack([self.parts[part].pixels[row] for part, row in self.places[images]]))
 
     def _images_of(self, writer: int, rng: np.random.Generator) -> np.ndarray:
         """Always as many, so that kernels meet one shape: genuine images, repeated if need be, fill the gaps."""
@@ -63,3 +73,9 @@ class Batches:
         forged = rng.permutation(forged)[: self.settings.forged_per_writer]
         wanted = self.settings.genuine_per_writer + self.settings.forged_per_writer - len(forged)
         return np.concatenate([np.resize(rng.permutation(genuine), wanted), forged])
+
+
+def _even_among(parts: np.ndarray) -> np.ndarray | None:
+    """Each item's chance, such that all parts have the same. None is numpy's word for equal chances."""
+    weights = 1 / np.bincount(parts)[parts]
+    return weights / weights.sum() if parts.any() else None

@@ -9,7 +9,7 @@ from inkproof.config import Train
 from inkproof.models.base import SignatureModel
 from inkproof.models.runtime import mixed_precision
 from inkproof.training.batches import Batch
-from inkproof.training.losses import IdentityLoss, pair_loss
+from inkproof.training.losses import IdentityLoss, pair_loss, ranking_loss
 from inkproof.training.muon import Muon
 from inkproof.training.team import ALONE, Team
 
@@ -23,10 +23,12 @@ class Objective(nn.Module):
         self.identity_loss = IdentityLoss(identities, model.embedding_size) if model.embedding_size else None
 
     def forward(self, ink: Tensor, batch: Batch) -> Tensor:
-        with mixed_precision(ink.device):
+        with mixed_precision(ink.device, self.model.learns_in_bf16_on_cpu):
             features = self.team.encode(self.model.encode, ink)
         logits = self.model.compare_rows(features, batch.references, batch.queries)
         loss = pair_loss(logits, batch.kinds, self.settings.random_share)
+        if weight := self.settings.ranking_weight:
+            loss += weight * ranking_loss(logits, batch.references, batch.kinds, self.settings.random_share)
         if self.identity_loss:
             loss += self.settings.identity_weight * self.identity_loss(self.model.embed(features), batch.identities)
         return loss
@@ -36,7 +38,7 @@ class Learner:
     def __init__(self, model: SignatureModel, identities: int, settings: Train, team: Team = ALONE) -> None:
         self._own_objective = Objective(model, identities, settings, team).to(next(model.parameters()))
         self.objective = team.averaging_gradients(self._own_objective)
-        parameters = list(self.objective.parameters())
+        parameters = [parameter for parameter in self.objective.parameters() if parameter.requires_grad]
         self.optimisers = [
             Muon(filter(_is_wide_kernel, parameters), settings.muon_learning_rate, settings.weight_decay),
             torch.optim.AdamW(
@@ -52,7 +54,8 @@ class Learner:
         torch.autograd.backward(loss)
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = pace * optimiser.defaults["lr"]
-            optimiser.step()
+            with mixed_precision(ink.device, self._own_objective.model.learns_in_bf16_on_cpu):  # for Muon's products
+                optimiser.step()
             optimiser.zero_grad()
         return loss.detach()
 

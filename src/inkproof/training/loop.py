@@ -11,18 +11,20 @@ import torch
 from torch.optim.swa_utils import update_bn
 from tqdm import tqdm
 
-from inkproof.config import Design, Train
+from inkproof.config import Design, Inknet, Train
 from inkproof.data.prepared import Prepared
 from inkproof.data.splits import VALIDATION
 from inkproof.errors import InputError
 from inkproof.evaluation.protocol import choose_threshold, encode_split, equal_error_rates, score_split, selection_error
 from inkproof.models.architectures import build
 from inkproof.models.base import SignatureModel
+from inkproof.models.inknet import InkNet
 from inkproof.models.runtime import return_freed_memory
 from inkproof.training.augment import augment
 from inkproof.training.batches import Batches
 from inkproof.training.checkpoint import Checkpoint, History, Progress
 from inkproof.training.learner import Learner
+from inkproof.training.pretrained import load_backbone
 from inkproof.training.team import ALONE, Team
 
 log = logging.getLogger(__name__)
@@ -40,12 +42,17 @@ def fit(
     checkpoint: Checkpoint,
     on_validation: Callable[[History], None] = lambda history: None,
     team: Team = ALONE,
+    parent: SignatureModel | None = None,
 ) -> tuple[SignatureModel, Progress]:
-    """In a team, only the leader's result counts."""
+    """From the `parent`'s weights, if there is one. In a team, only the leader's result counts."""
     torch.manual_seed(settings.seed)
     torch.backends.cudnn.benchmark = True
     model = build(design, device)
-    batches = Batches(data.pixels, data.to_learn, settings, device)
+    if parent:
+        model.load_state_dict(parent.state_dict())
+    elif isinstance(model, InkNet) and isinstance(design, Inknet) and design.backbone:
+        load_backbone(model.backbone, design.backbone)
+    batches = Batches(data.lessons, settings, device)
     learner = Learner(model, batches.identities, settings, team)
     progress = checkpoint.restore(learner, team)
     validate_after = {math.ceil(settings.steps * (n + 1) / settings.validations) for n in range(settings.validations)}
@@ -57,7 +64,7 @@ def fit(
         rng = np.random.default_rng([settings.seed, step])  # so a resumed run needs no generator's state
         pace, scale = schedule(step, settings)
         batch = batches.draw(rng)
-        ink = augment(batch.images, settings.augmentation, scale, rng)
+        ink = augment(batch.images, settings, scale, rng)
         if ink.shape != shape:
             shape = ink.shape
             return_freed_memory()

@@ -1,4 +1,4 @@
-"""The paper's loss on pairs, and a loss on single images that teaches the encoder who is who."""
+"""The paper's loss on pairs, one on their order, and one on single images that teaches the encoder who is who."""
 
 import torch
 from torch import Tensor, nn
@@ -8,14 +8,27 @@ from inkproof.data.pairs import KINDS
 
 
 def pair_loss(logits: Tensor, kinds: Tensor, random_share: float) -> Tensor:
-    """Equation 8, with equal weights for the heads. Each kind of pair has a fixed share, however many there are."""
-    membership = F.one_hot(kinds, len(KINDS)).to(logits.dtype)
+    """Equation 8, with equal weights for the heads."""
+    targets = (kinds == 0)[:, None].expand_as(logits).to(logits.dtype)
+    losses = F.binary_cross_entropy_with_logits(logits, targets, reduction="none").mean(1)
+    return losses @ _weights(kinds, random_share, logits.dtype)
+
+
+def ranking_loss(logits: Tensor, references: Tensor, kinds: Tensor, random_share: float) -> Tensor:
+    """Against one reference, each genuine query should score above each forgery, wherever the threshold lies."""
+    scores, is_genuine = logits.mean(1), kinds == 0
+    contests = is_genuine[:, None] & ~is_genuine & (references[:, None] == references)
+    weights = contests * _weights(kinds, random_share, logits.dtype)
+    return (weights * F.softplus(scores - scores[:, None])).sum() / weights.sum().clamp(min=1e-6)
+
+
+def _weights(kinds: Tensor, random_share: float, dtype: torch.dtype) -> Tensor:
+    """Each kind of pair has a fixed share, however many there are."""
+    membership = F.one_hot(kinds, len(KINDS)).to(dtype)
     counts = membership.sum(0)
     shares = torch.tensor([1, 1 - random_share, random_share]).to(counts.device, non_blocking=True) * (counts > 0)
     shares[1:] /= shares[1:].sum().clamp(min=1e-6)  # forgeries weigh as much as genuine pairs, even if of one kind
-    weights = membership @ (shares / 2 / counts.clamp(min=1))
-    targets = membership[:, :1].expand_as(logits)
-    return F.binary_cross_entropy_with_logits(logits, targets, reduction="none").mean(1) @ weights
+    return membership @ (shares / 2 / counts.clamp(min=1))
 
 
 class IdentityLoss(nn.Module):

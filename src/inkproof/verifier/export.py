@@ -28,7 +28,7 @@ def export_onnx(verifier: Verifier, path: Path) -> None:
     card, pairs = verifier.model.card, torch.export.Dim("pairs")
     shape = (2, card.preprocessing.profile.height, card.preprocessing.profile.width)
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists the torchvision operators that it skips
-    with warnings.catch_warnings(action="ignore"):
+    with torch.no_grad(), warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             PairScorer(copy.deepcopy(verifier.model.network)).cpu().eval(),
             (torch.zeros(shape, dtype=torch.uint8), torch.zeros(shape, dtype=torch.uint8)),

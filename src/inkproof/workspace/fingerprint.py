@@ -11,21 +11,22 @@ from inkproof.config import Settings
 _PACKAGE = Path(__file__).parents[1]
 # These cannot change what a stage writes. Defaults in `config` count through the resolved settings.
 _BYSTANDERS = ("config", "errors", "process", "registry", "workspace")
+_SECTIONS = {"generate": {"synthetic"}, "preprocess": {"audit"}, "pairs": {"split", "pairs"}, "evaluate": {"evaluate"}}
 
 
 def fingerprint(stage: str, settings: Settings, variant: str = "") -> dict[str, Any]:
-    """`variant` is the profile of a preprocess stage, or the model of a train or evaluate stage."""
+    """`variant` is the profile of a preprocess stage, or the model of a later one."""
     return {"settings": stage_settings(stage, settings, variant), "code": code_hash(stage)}
 
 
 def stage_settings(stage: str, settings: Settings, variant: str = "") -> dict[str, Any]:
-    sections = {"generate": ["synthetic"], "preprocess": ["audit"], "pairs": ["split", "pairs"]}.get(stage, [stage])
-    values = settings.model_dump(include=set(sections))
+    values = settings.model_dump(include=_SECTIONS.get(stage, set()))
     if stage in ("preprocess", "train"):
         profile = variant if stage == "preprocess" else settings.profile_of(variant)
         values["preprocess"] = settings.preprocess[profile].model_dump()
     if stage == "train":
-        values[variant] = settings.design_of(variant).choices()
+        values["train"] = settings.recipe_of(variant).model_dump()
+        values[variant] = settings.design_of(variant).model_dump(exclude={"profile", "train"})
     if stage in ("train", "evaluate"):
         values["protocol"] = settings.protocol
     return values

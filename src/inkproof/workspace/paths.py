@@ -7,6 +7,7 @@ PIPELINE = Path("dvc.yaml")
 LOCK = Path("dvc.lock")
 SCRATCH = Path(".inkproof")
 PLAN = SCRATCH / "plan"
+NOTHING = PLAN / "nothing.json"  # all stages of a kind must have as many dependencies
 
 
 def raw(dataset: str) -> Path:
@@ -23,6 +24,11 @@ def processed(dataset: str, profile: str) -> Path:
 
 def paired(dataset: str) -> Path:
     return Path("data/pairs", dataset)
+
+
+def borrowed(dataset: str, architecture: str) -> Path:
+    """It holds a folder for each lender. No dataset's name starts with _."""
+    return Path("data/processed/_borrowed", dataset, architecture)
 
 
 def model(dataset: str, architecture: str) -> Path:

@@ -5,16 +5,15 @@ import re
 from collections.abc import Iterator
 from importlib.resources import files
 
-from inkproof.config import Settings, load_params
+from inkproof.config import Settings
 from inkproof.errors import InputError
 from inkproof.files import write_json, write_text
 from inkproof.workspace import paths
 from inkproof.workspace.fingerprint import fingerprint
-from inkproof.workspace.jobs import jobs_of
+from inkproof.workspace.jobs import Job, all_jobs
 
 
-def plan(check: bool) -> None:
-    params = load_params(paths.PARAMS)
+def plan(params: dict[str, Settings], check: bool = False) -> None:
     if write_pipeline(params) and check:  # DVC has already read the old one
         raise InputError(f"the stages in {paths.PIPELINE} were out of date and are now rewritten: run it again")
     _write_fingerprints(params)
@@ -26,16 +25,18 @@ def template(name: str) -> str:
 
 def render(params: dict[str, Settings]) -> str:
     """The template, with the lists that DVC cannot work out once a dataset overrides its models or profiles."""
-    profiles = [(name, profile) for name, settings in params.items() for profile in settings.profiles]
-    models = [(name, model) for name, settings in params.items() for model in dict.fromkeys(settings.models)]
+    jobs = all_jobs(params)
+
+    def items(stage: str) -> list[str]:
+        return [f"{job.name}: {json.dumps(_item(job, params[job.dataset]))}" for job in jobs if job.stage == stage]
+
     blocks = {
         "synthetic": [f"- {json.dumps(name)}" for name, settings in params.items() if settings.synthetic],
         "datasets": [f"- {json.dumps(name)}" for name in params],
-        "profiles": [f"{d}-{p}: {json.dumps({'dataset': d, 'profile': p})}" for d, p in profiles],
-        "models": [
-            f"{d}-{m}: {json.dumps({'dataset': d, 'model': m, 'profile': params[d].profile_of(m)})}" for d, m in models
-        ],
-        "plots": [line for dataset, model in models for line in _plots(dataset, model)],
+        "profiles": items("preprocess"),
+        "loans": items("borrow"),
+        "models": items("train"),
+        "plots": [line for job in jobs if job.stage == "train" for line in _plots(job.dataset, job.variant)],
     }
 
     def fill(match: re.Match[str]) -> str:
@@ -43,6 +44,16 @@ def render(params: dict[str, Settings]) -> str:
         return indent + start + ("".join(f"\n{indent}  {line}" for line in blocks[name]) or " []")
 
     return re.sub(r"^( *)(.*) <(\w+)>$", fill, template("dvc.yaml.in"), flags=re.MULTILINE)
+
+
+def _item(job: Job, settings: Settings) -> dict[str, str]:
+    if job.stage == "preprocess":
+        return {"dataset": job.dataset, "profile": job.variant}
+    item = {"dataset": job.dataset, "model": job.variant, "profile": settings.profile_of(job.variant)}
+    if job.lender:
+        return item | {"lender": job.lender}
+    is_joint = settings.lenders_of(job.dataset, job.variant)
+    return item | {"borrowed": (paths.borrowed(job.dataset, job.variant) if is_joint else paths.NOTHING).as_posix()}
 
 
 def _plots(dataset: str, model: str) -> Iterator[str]:
@@ -68,7 +79,6 @@ def write_pipeline(params: dict[str, Settings]) -> bool:
 
 
 def _write_fingerprints(params: dict[str, Settings]) -> None:
-    paths.PLAN.mkdir(parents=True, exist_ok=True)
-    for dataset, settings in params.items():
-        for job in jobs_of(dataset, settings):
-            write_json(paths.PLAN / f"{job}.json", fingerprint(job.stage, settings, job.variant))
+    write_json(paths.NOTHING, None)
+    for job in all_jobs(params):
+        write_json(paths.PLAN / f"{job}.json", fingerprint(job.stage, params[job.dataset], job.variant))

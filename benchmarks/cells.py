@@ -1,0 +1,179 @@
+"""Train and measure a list of cells, from preprocessed arrays, recording each in accuracy.csv as it ends."""
+
+import argparse
+import multiprocessing
+import re
+import shutil
+import traceback
+from collections.abc import Iterable
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from contextlib import chdir
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from benchmarks import accuracy, reproduction, results
+from inkproof import process
+from inkproof.config import Settings
+from inkproof.data.ingest import ingest
+from inkproof.data.layouts import recognise
+from inkproof.data.manifest import ORIGIN
+from inkproof.data.prepared import Prepared
+from inkproof.data.source import open_source
+from inkproof.data.splits import TEST, VALIDATION
+from inkproof.evaluation.assessment import assess
+from inkproof.evaluation.protocol import choose_threshold, encode_split, figures, score_split
+from inkproof.files import digest
+from inkproof.models.base import SignatureModel
+from inkproof.models.runtime import best_device, keep_freed_memory
+from inkproof.stages import pairs, preprocess
+from inkproof.training.calibration import calibrate
+from inkproof.training.checkpoint import Checkpoint, Progress
+from inkproof.training.loop import fit
+from inkproof.workspace import paths
+from inkproof.workspace.fingerprint import code_hash
+
+
+@dataclass(frozen=True)
+class Cell:
+    dataset: str
+    settings: Settings  # with one model
+    left_out: list["Cell"] = field(default_factory=list)  # datasets that the model is also tested on
+    parent: "Cell | None" = None  # to fine-tune
+
+    @property
+    def model(self) -> str:
+        return self.settings.models[0]
+
+    @property
+    def key(self) -> dict[str, Any]:
+        key = accuracy.key(self.dataset, self.model, self.settings.model_dump())
+        return key | {"trained_on": f"{self.parent.key['trained_on']} then {key['trained_on']}"} if self.parent else key
+
+    @property
+    def lenders(self) -> list["Cell"]:
+        return [Cell(name, self.settings) for name in self.settings.lenders_of(self.dataset, self.model)]
+
+    @property
+    def tested(self) -> list["Cell"]:
+        return [self, *self.lenders, *self.left_out]
+
+    def key_on(self, other: "Cell") -> dict[str, Any]:
+        return self.key | {name: other.key[name] for name in ("dataset", "protocol")}
+
+    def prepared(self, scratch: Path) -> Prepared:
+        pairs.run(self.dataset, self.settings, out=(paired := scratch / digest(self.key)))
+        processed = paths.processed(self.dataset, self.settings.profile_of(self.model))
+        return Prepared.load(processed, paired, self.settings.protocol)
+
+    @property
+    def scratch(self) -> Path:
+        return paths.SCRATCH / "grid" / digest(self.key, code_hash("train"))
+
+
+def ensure_arrays(dataset: str, settings: Settings, archives: Path | None) -> None:
+    [profile], raw = settings.profiles, paths.raw(dataset)
+    if (paths.processed(dataset, profile) / ORIGIN).exists():  # it is written last
+        return
+    if not (raw / ORIGIN).exists():
+        if archives is None:
+            raise SystemExit(f"There is no {paths.processed(dataset, profile).absolute()}: give --archives")
+        shutil.rmtree(raw, ignore_errors=True)
+        raw.mkdir(parents=True)
+        with open_source(archives / f"{dataset}.zip") as source:
+            ingest(source, recognise(source, dataset, None, None, False), raw, None, False)
+    preprocess.run(dataset, settings, profile)
+
+
+def train(cell: Cell, scratch: Path) -> tuple[SignatureModel, Progress]:
+    """The checkpoint is kept, so a second call only loads it."""
+    data, parent = cell.prepared(scratch), train(cell.parent, scratch)[0] if cell.parent else None
+    data = replace(data, borrowed=[data.borrow(lender.prepared(scratch)) for lender in cell.lenders])
+    design, recipe = cell.settings.design_of(cell.model), cell.settings.recipe_of(cell.model)
+    checkpoint = Checkpoint(cell.scratch / "checkpoint.pt", cell.scratch.name)
+    return fit(design, data, recipe, best_device(), checkpoint, parent=parent)
+
+
+def measure(cell: Cell, threads: int) -> list[dict[str, Any]]:
+    """A joint model is measured on each of its datasets, with thresholds from that one's validation writers."""
+    process.set_up()
+    keep_freed_memory()
+    torch.set_num_threads(threads)
+    (network, progress), resamples = train(cell, cell.scratch), cell.settings.evaluate.resamples
+    rows, thresholds = [], []
+    for each in [cell, *cell.lenders]:
+        data = each.prepared(cell.scratch)
+        threshold = choose_threshold(score_split(encode_split(network, data, VALIDATION), data, VALIDATION))
+        metrics = assess(network, data, threshold, calibrate(network, data), resamples).metrics
+        rows += accuracy.rows(cell.key_on(each), metrics)
+        thresholds.append(metrics["threshold"])
+    for each in cell.left_out:
+        data = each.prepared(cell.scratch)
+        scored = score_split(encode_split(network, data, TEST), data, TEST)
+        rows += accuracy.rows(cell.key_on(each), {TEST: figures(scored, thresholds[0], resamples)})
+    return [row | accuracy.cost(progress.seconds, best_device().type) for row in rows]
+
+
+def run_all(missing: dict[str, Cell], jobs: int, commit: str) -> list[str]:
+    """Record each result as it comes. Returns the cells that failed."""
+    threads, failed = max(1, torch.get_num_threads() // jobs), []
+    started: dict[str, Future[list[dict[str, Any]]]] = {}
+
+    def apart(cell: Cell) -> list[dict[str, Any]]:
+        if cell.parent and (earlier := started.get(accuracy.line(cell.parent.key))):
+            earlier.result()
+        # A pool of its own: a process that is killed for want of memory breaks its whole pool.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as own:
+            return own.submit(measure, cell, threads).result()
+
+    pool = ThreadPoolExecutor(jobs)
+    for line, cell in missing.items():
+        started[line] = pool.submit(apart, cell)
+    lines = {future: line for line, future in started.items()}
+    try:
+        for finished in as_completed(lines):
+            if error := finished.exception():
+                traceback.print_exception(error)
+                failed.append(lines[finished])
+            else:
+                results.update(accuracy.TABLE, [row | {"commit": commit} for row in finished.result()], accuracy.KEY)
+                reproduction.write()
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return failed
+
+
+def parser(description: str | None, seeds: list[int]) -> argparse.ArgumentParser:
+    options = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    options.add_argument("work", type=Path, help="a folder outside git, for arrays and checkpoints")
+    options.add_argument("--archives", type=lambda text: Path(text).resolve(), help="the folder of DATASET.zip files")
+    options.add_argument("--seeds", type=int, nargs="+", default=seeds, help="of the splits; 0 is for development")
+    options.add_argument("--only", default="", help="a pattern that a cell's line must match")
+    options.add_argument("--jobs", type=int, default=1, help="cells at once; they share the cores")
+    options.add_argument("--arrays-only", action="store_true", help="preprocess, for another machine, and stop")
+    return options
+
+
+def run_missing(cells: Iterable[Cell], options: argparse.Namespace) -> None:
+    commit = results.version()
+    done = {accuracy.line(row) for row in results.read(accuracy.TABLE).to_dict("records")}
+    missing = {
+        line: cell
+        for cell in cells
+        if re.search(options.only, line := accuracy.line(cell.key))
+        and not {accuracy.line(cell.key_on(each)) for each in cell.tested} <= done
+    }
+    print(f"{len(missing)} cells to run", *missing, sep="\n", flush=True)
+    options.work.mkdir(parents=True, exist_ok=True)
+    with chdir(options.work):
+        for cell in missing.values():
+            for each in cell.tested + (cell.parent.tested if cell.parent else []):
+                ensure_arrays(each.dataset, each.settings, options.archives)
+        if options.arrays_only:
+            return
+        failed = run_all(missing, options.jobs, commit)
+    reproduction.write()
+    if failed:
+        raise SystemExit("\n".join(["These cells failed:", *failed]))

@@ -1,0 +1,131 @@
+"""Joint training and fine-tuning, through real DVC and MLflow. `lender` has eight of `own`'s people too."""
+
+import re
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from PIL import Image
+from safetensors.torch import load_file
+
+from inkproof.config import Synthetic, Train
+from inkproof.data.prepared import Part, Prepared
+from inkproof.data.synthetic import generate
+from inkproof.models import lineage
+from inkproof.models.card import read_card
+from inkproof.training.batches import Batches
+from tests.helpers import set_params, shell
+
+PARENT = "models:/inkproof-own@champion"
+
+
+def repro(folder, *targets):
+    shell(folder, "inkproof", "plan")
+    return set(re.findall(r"Running stage '([\w@-]+)", shell(folder, "dvc", "repro", *targets))) - {"plan"}
+
+
+def prepared(folder, dataset):
+    return Prepared.load(folder / f"data/processed/{dataset}/standard", folder / f"data/pairs/{dataset}")
+
+
+@pytest.fixture(scope="module")
+def joint(tmp_path_factory, empty_workspace, scans):
+    root = tmp_path_factory.mktemp("joint")
+    folder = shutil.copytree(empty_workspace, root / "workspace")
+    generate(root / "lender", Synthetic(writers=16, genuine=4, forged=2, seed=1))
+    for name in ("manifest.csv", "dataset.json"):
+        (root / "lender" / name).unlink()
+    for path in scans.glob("writer-0000[0-7]/*/*"):  # under other names, and in another format
+        copy = root / "lender" / f"twin-{path.relative_to(scans).with_suffix('.png')}"
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        Image.open(path).save(copy)
+    shell(folder, "inkproof", "import", "own", scans)
+    shell(folder, "inkproof", "import", "lender", root / "lender")
+    set_params(folder, {"models": ["inknet"], "datasets.own.train.also_on": ["own", "lender"]})
+    ran = repro(folder, "register@own")
+    assert {"borrow@own-inknet-lender", "train@own-inknet"} <= ran and "train@lender-inknet" not in ran
+    return folder
+
+
+@pytest.fixture
+def copy(joint, tmp_path, monkeypatch):
+    """With the original's registry."""
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{joint}/mlflow.db")
+    monkeypatch.chdir(shutil.copytree(joint, tmp_path / "copy"))
+    return Path.cwd()
+
+
+def test_only_the_lenders_training_people_who_are_strangers_here_are_learnt(joint):
+    images, learnt = prepared(joint, "lender").images, read_card(joint / "models/own/inknet").trained_on.images
+    is_training, is_twin = images.split == "train", images.person.str.startswith("twin")
+    assert (is_training & is_twin).any() and (is_training & ~is_twin).any()
+    assert images.sha256.str[:16].isin(learnt).equals(is_training & ~is_twin)
+    loan = Part.load(joint / "data/processed/_borrowed/own/inknet/lender")
+    np.testing.assert_array_equal(loan.pixels, prepared(joint, "lender").pixels[images.index[is_training & ~is_twin]])
+
+
+def test_a_parent_that_has_met_held_out_people_is_refused(copy):
+    set_params(copy, {"datasets.lender.inknet.start_from": PARENT})
+    assert lineage.seen_before(read_card(copy / "models/own/inknet").trained_on, prepared(copy, "lender"))
+    assert "an ancestor has met" in shell(copy, "inkproof", "train", "lender", "inknet", status=2)
+    assert not (copy / "models/lender").exists()
+
+
+def test_a_child_starts_from_its_parents_weights_and_inherits_whom_it_met(copy):
+    parent, weights = read_card(copy / "models/own/inknet"), load_file(copy / "models/own/inknet/weights.safetensors")
+    frozen = {"learning_rate": 0, "muon_learning_rate": 0, "seed": 5, "also_on": []}
+    set_params(copy, {"datasets.own.inknet": {"start_from": PARENT, "train": frozen}})
+    assert repro(copy, "train@own-inknet") == {"train@own-inknet"}
+
+    child = read_card(copy / "models/own/inknet").trained_on
+    assert torch.equal(load_file(copy / "models/own/inknet/weights.safetensors")["fine.weight"], weights["fine.weight"])
+    assert child.ancestors == [parent.weights_sha256] and child.images == parent.trained_on.images
+    assert '"models:/inkproof-own/1"' in (copy / ".inkproof/plan/train@own-inknet.json").read_text()
+
+
+def test_people_that_a_model_was_validated_on_cannot_test_it(joint):
+    data, record = prepared(joint, "own"), read_card(joint / "models/own/inknet").trained_on
+    swapped = data.images.assign(split=data.images.split.replace({"validation": "test", "test": "validation"}))
+    assert lineage.seen_before(record, data) == 0
+    validation_people = data.images_of("validation").person.nunique()
+    assert lineage.seen_before(record, Prepared(data.pixels, swapped, data.pairs)) == validation_people
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"models": ["msn"], "msn.start_from": PARENT}, "which is another network: inknet"),
+        ({"inknet.start_from": "models:/inkproof-own@nobody"}, "models:/inkproof-own@nobody"),
+    ],
+)
+def test_a_parent_that_cannot_be_used_is_named(copy, changes, cause):
+    set_params(copy, changes | {"datasets.own.train.also_on": []})
+    assert cause in shell(copy, "inkproof", "train", "own", changes.get("models", ["inknet"])[0], status=2)
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"train.also_on": ["c"]}, "'c' in `also_on`, which is not under `datasets`"),
+        ({"train.also_on": ["b"], "datasets.b.preprocess.standard.height": 64}, "the same settings"),
+        ({"msn.start_from": "models/a/msn"}, "msn.start_from: Value error, write models:/NAME/VERSION"),
+    ],
+)
+def test_bad_settings_are_named(workspace, inkproof, changes, cause):
+    set_params(workspace, {"datasets": {"a": {}, "b": {}}} | changes)
+    assert cause in inkproof("plan", status=2)
+
+
+def test_each_dataset_is_drawn_equally_often_and_namesakes_are_strangers():
+    def part(writers, shade):
+        images = pd.DataFrame({"writer": np.arange(writers).repeat(2), "label": "genuine"}).eval("person = writer")
+        return Part(np.full((len(images), 1, 1), shade, np.uint8), images)
+
+    settings, rng = Train(writers_per_batch=2, forged_per_writer=0), np.random.default_rng(0)
+    batches = Batches([part(100, 0), part(1000, 1)], settings, torch.device("cpu"))
+    assert np.mean([batches.draw(rng).images.numpy() for _ in range(300)]) == pytest.approx(0.5, abs=0.06)
+    namesakes = Batches([part(1, 0), part(1, 1)], settings, torch.device("cpu")).draw(rng)
+    assert namesakes.kinds.bincount().tolist() == [4, 0, 8]
