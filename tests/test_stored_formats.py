@@ -156,7 +156,7 @@ def test_model_format_3_and_the_papers_preprocessing(format_1, architecture, cho
 def test_model_format_4_and_inknet(format_1):
     layout = build(DESIGNS["inknet"](), torch.device("cpu")).state_dict()
     weights = {name: tensor(name, each.shape) if each.ndim else np.array(8) for name, each in layout.items()}
-    save_file(weights | {"tolerance": np.array(0.5, np.float32)}, format_1 / "weights.safetensors")
+    save_file(weights | {"even_odds": np.array(0.5, np.float32)}, format_1 / "weights.safetensors")
     card = json.loads((format_1 / "model.json").read_text()) | {"architecture": "inknet", "format_version": 4}
     card["weights_sha256"] = file_digest(format_1 / "weights.safetensors")
     del card["trained_on"]["people"]
@@ -164,7 +164,7 @@ def test_model_format_4_and_inknet(format_1):
     (format_1 / "model.json").write_text(json.dumps(card))
     verifier = Verifier.load(format_1)
     score, trained_on = verifier.verify(wave(0.1), wave(0.05)).score, verifier.model.card.trained_on
-    assert np.log(score / (1 - score)) == pytest.approx(5.8852, abs=1e-3)
+    assert np.log(score / (1 - score)) == pytest.approx(5.9563, abs=1e-3)
     assert (trained_on.images, trained_on.validated_on, trained_on.ancestors) == (["a"], ["b"], ["c"])
 
 

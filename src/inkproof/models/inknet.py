@@ -10,9 +10,8 @@ from inkproof.models.resnet import CHANNELS, STRIDE, ResNet
 
 DESCRIPTOR = 64
 REACH = (0.5, 1.0)  # cells lie from minus this to this, down and across; a match loses their squared distance
-SEVERITY = 2.0  # how much more the worst matches count than the rest
 MONOTONY_WEIGHT = 0.3
-LOGITS_PER_MISMATCH = 36.0
+LOGITS_PER_COSINE = 36.0
 
 
 class InkNet(SignatureModel):
@@ -25,7 +24,7 @@ class InkNet(SignatureModel):
         self.backbone = ResNet()
         self.fine, self.coarse = (nn.Conv2d(channels, DESCRIPTOR, 1, bias=False) for channels in CHANNELS)
         self.norm = nn.BatchNorm2d(DESCRIPTOR, affine=False)
-        self.tolerance = nn.Parameter(torch.tensor(0.58))
+        self.even_odds = nn.Parameter(torch.tensor(0.45))
 
     def encode(self, ink: Tensor) -> Tensor:
         """(images, rows, columns, a unit descriptor and then the cell's share of the ink)."""
@@ -41,14 +40,10 @@ class InkNet(SignatureModel):
             features.flatten(1, 2).split(DESCRIPTOR, 2) for features in (reference, query)
         )
         forth, back = best_matches(first, second, _detours(reference))
-        mismatch = ((_misses(forth) @ first_ink + _misses(back) @ second_ink) / 2).log() / SEVERITY
+        likeness = (forth[:, None] @ first_ink + back[:, None] @ second_ink) / 2
         # A signature whose cells all look alike is easy to match by chance, so it must be matched more closely.
         monotony = (first_ink.mT @ first).square().sum(2, keepdim=True)
-        return LOGITS_PER_MISMATCH * (self.tolerance - mismatch - MONOTONY_WEIGHT * monotony).flatten(1)
-
-
-def _misses(best: Tensor) -> Tensor:
-    return (SEVERITY * (1 - best[:, None].clamp(min=-0.5))).exp()
+        return LOGITS_PER_COSINE * (likeness - MONOTONY_WEIGHT * monotony - self.even_odds).flatten(1)
 
 
 def best_matches(first: Tensor, second: Tensor, detours: Tensor) -> tuple[Tensor, Tensor]:
