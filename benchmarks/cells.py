@@ -10,7 +10,7 @@ from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, 
 from contextlib import chdir
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
@@ -23,17 +23,20 @@ from inkproof.data.manifest import ORIGIN
 from inkproof.data.prepared import Prepared
 from inkproof.data.source import open_source
 from inkproof.data.splits import TEST, VALIDATION
+from inkproof.errors import InputError
 from inkproof.evaluation.assessment import assess
 from inkproof.evaluation.protocol import choose_threshold, encode_split, figures, score_split
 from inkproof.files import digest
+from inkproof.models import lineage
 from inkproof.models.base import SignatureModel
+from inkproof.models.card import TrainedOn
 from inkproof.models.runtime import best_device, keep_freed_memory
 from inkproof.stages import pairs, preprocess
 from inkproof.training.calibration import calibrate
 from inkproof.training.checkpoint import Checkpoint, Progress
 from inkproof.training.loop import fit
 from inkproof.workspace import paths
-from inkproof.workspace.fingerprint import code_hash
+from inkproof.workspace.fingerprint import fingerprint
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,13 @@ class Cell:
 
     @property
     def scratch(self) -> Path:
-        return paths.SCRATCH / "grid" / digest(self.key, code_hash("train"))
+        return (
+            paths.SCRATCH
+            / "grid"
+            / digest(
+                self.key, fingerprint("train", self.settings, self.model), self.parent and self.parent.scratch.name
+            )
+        )
 
 
 def ensure_arrays(dataset: str, settings: Settings, archives: Path | None) -> None:
@@ -87,13 +96,24 @@ def ensure_arrays(dataset: str, settings: Settings, archives: Path | None) -> No
     preprocess.run(dataset, settings, profile)
 
 
-def train(cell: Cell, scratch: Path) -> tuple[SignatureModel, Progress]:
+class Trained(NamedTuple):
+    network: SignatureModel
+    progress: Progress
+    trained_on: TrainedOn
+
+
+def train(cell: Cell, scratch: Path) -> Trained:
     """The checkpoint is kept, so a second call only loads it."""
-    data, parent = cell.prepared(scratch), train(cell.parent, scratch)[0] if cell.parent else None
+    data, parent = cell.prepared(scratch), train(cell.parent, scratch) if cell.parent else None
     data = replace(data, borrowed=[data.borrow(lender.prepared(scratch)) for lender in cell.lenders])
     design, recipe = cell.settings.design_of(cell.model), cell.settings.recipe_of(cell.model)
     checkpoint = Checkpoint(cell.scratch / "checkpoint.pt", cell.scratch.name)
-    return fit(design, data, recipe, best_device(), checkpoint, parent=parent)
+    trained_on = lineage.record(data, False, recipe.forged_per_writer > 0, parent.trained_on if parent else None)
+    for each in cell.tested:
+        if lineage.seen_before(trained_on, each.prepared(scratch)):
+            raise InputError(f"{accuracy.line(cell.key)} would meet people that {each.dataset} holds out")
+    network, progress = fit(design, data, recipe, best_device(), checkpoint, parent=parent.network if parent else None)
+    return Trained(network, progress, trained_on)
 
 
 def measure(cell: Cell, threads: int) -> list[dict[str, Any]]:
@@ -101,7 +121,7 @@ def measure(cell: Cell, threads: int) -> list[dict[str, Any]]:
     process.set_up()
     keep_freed_memory()
     torch.set_num_threads(threads)
-    (network, progress), resamples = train(cell, cell.scratch), cell.settings.evaluate.resamples
+    (network, progress, _), resamples = train(cell, cell.scratch), cell.settings.evaluate.resamples
     rows, thresholds = [], []
     for each in [cell, *cell.lenders]:
         data = each.prepared(cell.scratch)

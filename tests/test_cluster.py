@@ -281,7 +281,10 @@ def act_as_kubeflow_trainer(team, has_given_up):
 def test_joint_fine_tuning_on_two_nodes_which_resume_from_s3_in_the_same_run(team, third):
     demo = read_yaml(team.workspace / "params.yaml")["datasets"]["demo"]
     demo["train"] = {"steps": 30, "validations": 5, "also_on": ["bank"]}
-    demo["msn"] = {"start_from": "models:/inkproof-demo@champion"}
+    demo["msn"] = {"start_from": "models:/base@stable"}
+    team.mlflow.create_registered_model("base")
+    team.mlflow.create_model_version("base", team.mlflow.get_model_version("inkproof-demo", "1").source)
+    team.mlflow.set_registered_model_alias("base", "stable", "1")
     set_params(team.workspace, {"datasets": {"demo": demo, "bank": {}}})
     account = team.cluster.kubeconfig("pipeline", team.cluster.kubectl("create", "token", "inkproof-pipeline").strip())
     pool = {"node_selector": {"pool": "gpu"}, "tolerations": [{"key": "gpu", "operator": "Exists"}], "memory": "3Gi"}
@@ -295,7 +298,7 @@ def test_joint_fine_tuning_on_two_nodes_which_resume_from_s3_in_the_same_run(tea
     assert log.count("Resuming after step") == log.count("step 30:") == 1
     _, run = fourth.runs["demo"]
     parent, child = (Verifier.load(team.downloaded("demo", number)).model.card for number in "12")
-    assert child.trained_on.ancestors == [parent.weights_sha256]
+    assert run.data.params["msn.start_from"] == "models:/base/1"
     assert set(child.trained_on.images) > set(parent.trained_on.images)
     assert sorted(point.step for point in team.mlflow.get_metric_history(run.info.run_id, "curve.loss")) == [
         6,

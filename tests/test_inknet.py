@@ -1,6 +1,7 @@
 """What is particular to inknet and its recipe. test_models.py has the contract that it shares."""
 
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch.nn import functional as F
 
-from inkproof.config import INKNET_RECIPE, Inknet, Settings, Train
+from inkproof.config import INKNET_RECIPE, Inknet, Settings, Train, resolve
 from inkproof.data.prepared import Part
 from inkproof.errors import InputError
 from inkproof.models.inknet import best_matches
@@ -70,7 +71,9 @@ def test_a_file_serves_instead_of_the_hub_and_a_wrong_one_is_named(tmp_path):
     save_file({"conv1.weight": weights["conv1.weight"]}, tmp_path / "partial.safetensors")
     save_file(weights | {"bn1.bias": torch.zeros(3)}, tmp_path / "other.safetensors")
     (tmp_path / "text.safetensors").write_text("not weights")
-    for name in ("partial", "other", "text", "missing"):
+    with pytest.raises(InputError, match="there is no file"):
+        load_backbone(backbone, str(tmp_path / "missing.safetensors"))
+    for name in ("partial", "other", "text"):
         with pytest.raises(InputError, match=f"{name}.safetensors does not hold"):
             load_backbone(backbone, str(tmp_path / f"{name}.safetensors"))
 
@@ -81,6 +84,15 @@ def test_its_recipe_and_profile_survive_settings_that_name_only_a_part_of_them()
     assert settings.recipe_of("inknet") == Train(steps=7, seed=3, **INKNET_RECIPE)
     assert settings.recipe_of("msn") == Train(seed=3)
     assert (settings.preprocess["wide"].height, settings.preprocess["wide"].width) == (64, 224)
+
+
+def test_the_nearest_train_section_wins():
+    shared = {"train": {"learning_rate": 1, "steps": 1}, "inknet": {"train": {"learning_rate": 2}}}
+    own = {"train": {"learning_rate": 3}}
+    datasets = {"a": {}, "b": own, "c": own | {"inknet": {"train": {"learning_rate": 4}}}}
+    params = resolve(shared | {"datasets": datasets}, Path("params.yaml")).values()
+    rates = [[settings.recipe_of(model).learning_rate for settings in params] for model in ("msn", "inknet")]
+    assert rates == [[1, 3, 3], [2, 3, 4]] and {settings.recipe_of("inknet").steps for settings in params} == {1}
 
 
 def test_a_new_writers_images_are_mirrored_alike():

@@ -8,18 +8,22 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
+from mlflow import MlflowClient
 from PIL import Image
 from safetensors.torch import load_file
 
-from inkproof.config import Synthetic, Train
+from inkproof.config import Settings, Synthetic, Train
 from inkproof.data.prepared import Part, Prepared
 from inkproof.data.synthetic import generate
+from inkproof.files import write_json
 from inkproof.models import lineage
 from inkproof.models.card import read_card
 from inkproof.training.batches import Batches
+from inkproof.workspace.jobs import Job
+from inkproof.workspace.parents import pinned_for
 from tests.helpers import set_params, shell
 
-PARENT = "models:/inkproof-own@champion"
+PARENT = "models:/base@stable"
 
 
 def repro(folder, *targets):
@@ -47,6 +51,10 @@ def joint(tmp_path_factory, empty_workspace, scans):
     set_params(folder, {"models": ["inknet"], "datasets.own.train.also_on": ["own", "lender"]})
     ran = repro(folder, "register@own")
     assert {"borrow@own-inknet-lender", "train@own-inknet"} <= ran and "train@lender-inknet" not in ran
+    registry = MlflowClient(*[f"sqlite:///{folder}/mlflow.db"] * 2)
+    registry.create_registered_model("base")
+    registry.create_model_version("base", registry.get_model_version("inkproof-own", "1").source)
+    registry.set_registered_model_alias("base", "stable", "1")
     return folder
 
 
@@ -82,8 +90,29 @@ def test_a_child_starts_from_its_parents_weights_and_inherits_whom_it_met(copy):
 
     child = read_card(copy / "models/own/inknet").trained_on
     assert torch.equal(load_file(copy / "models/own/inknet/weights.safetensors")["fine.weight"], weights["fine.weight"])
-    assert child.ancestors == [parent.weights_sha256] and child.images == parent.trained_on.images
-    assert '"models:/inkproof-own/1"' in (copy / ".inkproof/plan/train@own-inknet.json").read_text()
+    assert child.images == parent.trained_on.images and not list(copy.glob("data/processed/_borrowed/*/*/*"))
+    assert '"models:/base/1"' in (copy / ".inkproof/plan/train@own-inknet.json").read_text()
+
+
+def test_a_training_keeps_to_the_planned_version_when_its_alias_moves(workspace, monkeypatch):
+    job, settings = Job("train", "a", "msn"), Settings(msn={"start_from": PARENT})
+    write_json(Path(f".inkproof/plan/{job}.json"), {"settings": {"msn": {"start_from": "models:/base/7"}}})
+    monkeypatch.setenv("DVC_STAGE", str(job))
+    assert pinned_for(job, settings).msn.start_from == "models:/base/7"
+
+
+def test_another_dataset_is_tested_without_people_who_were_met_in_another_file_format(joint):
+    card, own, images = read_card(joint / "models/own/inknet"), prepared(joint, "own"), prepared(joint, "lender").images
+    twins = images[images.person.str.startswith("twin")].assign(split="test")
+    expected = {f"twin-{person}" for person in own.images.person[own.images.split != "test"]} & set(twins.person)
+    assert lineage.people_met(card, "test", joint / "data/raw/lender", twins) & set(twins.person) == expected != set()
+
+
+def test_a_kept_duplicate_on_two_sides_does_not_make_a_model_a_stranger_to_its_own_split(data):
+    images = data.images.copy()
+    images.loc[images.index[-1], "sha256"] = images.sha256.iloc[0]
+    doubled = Prepared(data.pixels, images, data.pairs)
+    assert lineage.seen_before(lineage.record(doubled, True, True, None), doubled) == 0
 
 
 def test_people_that_a_model_was_validated_on_cannot_test_it(joint):
@@ -98,7 +127,7 @@ def test_people_that_a_model_was_validated_on_cannot_test_it(joint):
     ("changes", "cause"),
     [
         ({"models": ["msn"], "msn.start_from": PARENT}, "which is another network: inknet"),
-        ({"inknet.start_from": "models:/inkproof-own@nobody"}, "models:/inkproof-own@nobody"),
+        ({"inknet.start_from": "models:/base@nobody"}, "models:/base@nobody"),
     ],
 )
 def test_a_parent_that_cannot_be_used_is_named(copy, changes, cause):
@@ -111,6 +140,7 @@ def test_a_parent_that_cannot_be_used_is_named(copy, changes, cause):
     [
         ({"train.also_on": ["c"]}, "'c' in `also_on`, which is not under `datasets`"),
         ({"train.also_on": ["b"], "datasets.b.preprocess.standard.height": 64}, "the same settings"),
+        ({"msn.start_from": "models:/inkproof-b@champion"}, "msn on b starts from models:/inkproof-b@champion"),
         ({"msn.start_from": "models/a/msn"}, "msn.start_from: Value error, write models:/NAME/VERSION"),
     ],
 )

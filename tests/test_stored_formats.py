@@ -160,12 +160,12 @@ def test_model_format_4_and_inknet(format_1):
     card = json.loads((format_1 / "model.json").read_text()) | {"architecture": "inknet", "format_version": 4}
     card["weights_sha256"] = file_digest(format_1 / "weights.safetensors")
     del card["trained_on"]["people"]
-    card["trained_on"] |= {"images": ["a"], "validated_on": ["b"], "ancestors": ["c"]}
+    card["trained_on"] |= {"images": ["a"], "validated_on": ["b"]}
     (format_1 / "model.json").write_text(json.dumps(card))
     verifier = Verifier.load(format_1)
     score, trained_on = verifier.verify(wave(0.1), wave(0.05)).score, verifier.model.card.trained_on
     assert np.log(score / (1 - score)) == pytest.approx(5.9563, abs=1e-3)
-    assert (trained_on.images, trained_on.validated_on, trained_on.ancestors) == (["a"], ["b"], ["c"])
+    assert (trained_on.images, trained_on.validated_on) == (["a"], ["b"])
 
 
 def test_enrolment_format_1(format_2, tmp_path):

@@ -47,6 +47,7 @@ def test_init_does_not_overwrite_another_pipeline(tmp_path, inkproof):
         ({"datasets.own.train.steps": 0}, "datasets.own.train.steps: Input should be greater than 0"),
         ({"models": ["other"]}, "models.0"),
         ({"msn.profile": "other"}, "'other' is not defined"),
+        ({"models": ["inknet"], "preprocess.standard": {"height": 400, "width": 400}}, "at most 131072 pixels"),
         ({"datasets": ["own"]}, "mapping"),
         ({"synthetic": {}}, "belongs under one dataset"),
     ],
@@ -90,6 +91,14 @@ def replanned(change, **environment):
 def test_a_setting_touches_only_its_own_stages(workspace, changes, stages):
     set_params(workspace, {"datasets": {"a": {}, "b": {"train": {"steps": 3}}}})
     assert replanned(lambda: set_params(workspace, changes)) == stages
+
+
+def test_another_backbone_file_retrains_and_a_profile_less_pairs_again(workspace):
+    (backbone := workspace / "backbone.safetensors").write_text("one")
+    inknet = {"profile": "wide", "backbone": backbone.name}
+    set_params(workspace, {"datasets": {"a": {}}, "models": ["msn", "inknet"], "inknet": inknet})
+    assert replanned(lambda: backbone.write_text("another")) == {"train@a-inknet"}
+    assert replanned(lambda: set_params(workspace, {"models": ["msn"]})) == {"pairs@a"}
 
 
 @pytest.mark.parametrize(

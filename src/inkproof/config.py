@@ -23,6 +23,9 @@ from inkproof.yaml_files import read_yaml
 # A name becomes a folder, a DVC stage, a shell word and a registered model.
 NAME = r"[a-z][a-z0-9]*([-_][a-z0-9]+)*"
 
+REGISTERED_PREFIX = "inkproof-"  # before a dataset's name
+MAX_INKNET_PIXELS = 256 * 512  # a batch's tables of matches grow with the square of this, and take 2 GB here
+
 Architecture = Literal["msn", "idn", "inknet"]
 AttentionKind = Literal["mutual", "idn", "none"]
 Protocol = Literal["strict", "paper"]
@@ -235,6 +238,10 @@ class Settings(Section):
     def _profiles_exist(self) -> Self:
         if missing := set(self.profiles) - set(self.preprocess):
             raise ValueError(f"the profile {min(missing)!r} is not defined under preprocess")
+        if "inknet" in self.models:
+            profile = self.preprocess[self.inknet.profile]
+            if profile.height * profile.width > MAX_INKNET_PIXELS:
+                raise ValueError(f"inknet takes at most {MAX_INKNET_PIXELS} pixels: shrink {self.inknet.profile!r}")
         return self
 
 
@@ -264,10 +271,24 @@ def resolve(content: Any, path: Path) -> dict[str, Settings]:
     resolved = {}
     for name, overrides in datasets.items():
         check_dataset_name(name)
-        resolved[name] = validated(Settings, _merged(shared, overrides or {}), path, "datasets", name)
+        own = overrides or {}
+        validated(Settings, _merged(shared, own), path, "datasets", name)
+        # A dataset's `train` outranks the shared ones of the models. Its faults have been named above, once.
+        nearer = {model: {"train": own.get("train", {})} for model in DESIGNS}
+        resolved[name] = Settings.model_validate(_merged(_merged(shared, nearer), own))
     for name in resolved:
         _check_lenders(name, resolved, path)
+        _check_parents(name, resolved[name], path)
     return resolved
+
+
+def _check_parents(dataset: str, settings: Settings, path: Path) -> None:
+    for model in settings.models:
+        if (uri := settings.design_of(model).start_from or "").startswith(f"models:/{REGISTERED_PREFIX}{dataset}@"):
+            raise InputError(
+                f"{path}: {model} on {dataset} starts from {uri}, which its own training would move, so that it "
+                "would train again and again: name a version"
+            )
 
 
 def _check_lenders(dataset: str, params: dict[str, Settings], path: Path) -> None:

@@ -6,7 +6,7 @@ from argparse import Namespace
 from inkproof.cli.extras import require
 from inkproof.config import Settings, load_params
 from inkproof.errors import InputError, some
-from inkproof.workspace.parents import pinned, pinned_params
+from inkproof.workspace.parents import pinned_for, pinned_params
 from inkproof.workspace.paths import PARAMS
 
 log = logging.getLogger(__name__)
@@ -59,4 +59,4 @@ def stage(arguments: Namespace) -> None:
         if arguments.lender not in settings.lenders_of(job.dataset, job.variant):
             raise InputError(f"{PARAMS} does not have {arguments.lender!r} in `also_on` for this dataset and model")
         job = job._replace(lender=arguments.lender)
-    stages.run(job, pinned(settings) if job.stage == "train" else settings)
+    stages.run(job, pinned_for(job, settings) if job.stage == "train" else settings)

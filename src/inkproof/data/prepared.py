@@ -22,6 +22,10 @@ PAIRS = "pairs.csv"
 HASH_LENGTH = 16  # of the hashes by which a model remembers images
 
 
+def pixel_hash(image: Pixels) -> str:
+    return bytes_digest(image.tobytes())[:HASH_LENGTH]
+
+
 @dataclass(frozen=True)
 class Part:
     """Some of a dataset's images."""
@@ -44,8 +48,8 @@ class Part:
     @cached_property
     def _hashes(self) -> pd.DataFrame:
         """Of each file, and of its preprocessed pixels, which another file format or margin leaves the same."""
-        pixels = [bytes_digest(self.pixels[row].tobytes()) for row in self.images.index]
-        return self.images[["sha256"]].assign(pixels=pixels).map(lambda each: each[:HASH_LENGTH])
+        pixels = [pixel_hash(self.pixels[row]) for row in self.images.index]
+        return pd.DataFrame({"file": self.images.sha256.str[:HASH_LENGTH], "pixels": pixels})
 
     @property
     def hashes(self) -> set[str]:

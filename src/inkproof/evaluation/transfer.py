@@ -6,23 +6,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from inkproof.data.manifest import read_manifest
 from inkproof.data.pairs import GENUINE_PAIR
 from inkproof.data.prepared import read_pairing
 from inkproof.data.splits import TEST
 from inkproof.errors import InputError
 from inkproof.evaluation.metrics import Scores
 from inkproof.evaluation.protocol import figures
-from inkproof.models.lineage import people_among
+from inkproof.models.lineage import people_met
 from inkproof.models.saved import SavedModel
 
 
 def pairs_new_to(models: list[SavedModel], raw: Path, paired: Path, split: str) -> pd.DataFrame:
     """The split's pairs among people whom none of them has met, with their `person` and their two files."""
-    (images, pairs), manifest = read_pairing(paired), read_manifest(raw)
-    records = [model.card.trained_on for model in models]
-    known = [each for record in records for each in record.images + (record.validated_on if split == TEST else [])]
-    met = people_among(known, manifest)
+    images, pairs = read_pairing(paired)
+    met = {person for model in models for person in people_met(model.card, split, raw, images)}
     strangers = images[(images.split == split) & ~images.person.isin(met)]
     pairs = pairs[pairs.reference.isin(strangers.index) & pairs["query"].isin(strangers.index)]
     files = {row: raw / path for row, path in strangers.path.items()}

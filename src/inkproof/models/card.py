@@ -68,7 +68,6 @@ class TrainedOn(BaseModel):
     # Hashes, its ancestors' included. They recognise people in a dataset, and are useless without it.
     images: list[str] = Field(validation_alias=AliasChoices("images", "people"))  # formats 1 to 3: one for a person
     validated_on: list[str] = []
-    ancestors: list[str] = []  # their weights' hashes, the parent's last
 
 
 class Card(BaseModel):

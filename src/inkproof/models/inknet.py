@@ -36,9 +36,7 @@ class InkNet(SignatureModel):
 
     def compare(self, reference: Tensor, query: Tensor) -> Tensor:
         """Nothing is asked of the query alone: it counts only by how it matches the reference."""
-        (first, first_ink), (second, second_ink) = (
-            features.flatten(1, 2).split(DESCRIPTOR, 2) for features in (reference, query)
-        )
+        (first, first_ink), (second, second_ink) = _cells(reference), _cells(query)
         forth, back = best_matches(first, second, _detours(reference))
         likeness = (forth[:, None] @ first_ink + back[:, None] @ second_ink) / 2
         # A signature whose cells all look alike is easy to match by chance, so it must be matched more closely.
@@ -57,6 +55,12 @@ def best_matches(first: Tensor, second: Tensor, detours: Tensor) -> tuple[Tensor
         return (own * other.take_along_dim(winners[..., None], 1)).sum(2) - detours.gather(0, winners)
 
     return against(first, second, table.max(2).indices), against(second, first, table.max(1).indices)
+
+
+def _cells(features: Tensor) -> tuple[Tensor, Tensor]:
+    """(images, cells, descriptor) and (images, cells, share of the ink)."""
+    cells = features.flatten(1, 2)
+    return cells[..., :DESCRIPTOR], cells[..., DESCRIPTOR:]
 
 
 def _detours(features: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 
 from inkproof.errors import InputError
 from inkproof.models.card import CARD
-from inkproof.registry.store import check_exists, explaining_outage
+from inkproof.registry.store import check_exists, client, explaining_outage
 
 if TYPE_CHECKING:
     from inkproof.models.saved import SavedModel
@@ -29,6 +29,8 @@ def load(uri: str) -> SavedModel:
     from inkproof.models.runtime import best_device
     from inkproof.models.saved import SavedModel
 
+    check_exists()
+    client()  # it points MLflow at the workspace's store
     with tempfile.TemporaryDirectory() as scratch:
         return SavedModel.load(fetch(uri, Path(scratch)), best_device())
 

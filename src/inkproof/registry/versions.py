@@ -11,7 +11,7 @@ from typing import Any
 import mlflow
 from mlflow.entities.model_registry import ModelVersion
 
-from inkproof.config import NAME
+from inkproof.config import NAME, REGISTERED_PREFIX
 from inkproof.errors import InputError
 from inkproof.evaluation.report import SYNTHETIC_NOTICE
 from inkproof.models.card import identity, read_card
@@ -20,17 +20,16 @@ from inkproof.registry.store import client, unless
 from inkproof.registry.tracking import MODEL_TAG, flattened
 
 WEIGHTS_TAG = "inkproof.weights"
-_PREFIX = "inkproof-"
 _PACKAGE = Path(__file__).parents[1]
 
 
 def registered_name(dataset: str) -> str:
-    return _PREFIX + dataset
+    return REGISTERED_PREFIX + dataset
 
 
 def registered_datasets() -> list[str]:
-    models = client().search_registered_models(f"name LIKE '{_PREFIX}%'", max_results=1000)
-    return [name for model in models if re.fullmatch(NAME, name := model.name.removeprefix(_PREFIX))]
+    models = client().search_registered_models(f"name LIKE '{REGISTERED_PREFIX}%'", max_results=1000)
+    return [name for model in models if re.fullmatch(NAME, name := model.name.removeprefix(REGISTERED_PREFIX))]
 
 
 def versions_of(name: str) -> dict[str, ModelVersion]:

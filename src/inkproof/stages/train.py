@@ -1,5 +1,6 @@
 """Prepared data -> a model folder, with the record of its training."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -25,6 +26,8 @@ from inkproof.training.loop import fit
 from inkproof.training.team import Team, joined
 from inkproof.workspace import paths, tools
 from inkproof.workspace.fingerprint import fingerprint, stage_settings
+
+log = logging.getLogger(__name__)
 
 
 def run(
@@ -53,11 +56,14 @@ def _train(
     loans = [paths.borrowed(dataset, architecture) / lender for lender in settings.lenders_of(dataset, architecture)]
     data = replace(Prepared.load(processed, paired, settings.protocol), borrowed=[Part.load(loan) for loan in loans])
     design, recipe, device = settings.design_of(architecture), settings.recipe_of(architecture), best_device()
-    parent = _parent(design.start_from, architecture, design, data) if design.start_from else None
+    preprocessing = Preprocessing(profile=settings.preprocess[profile])
+    parent = _parent(design.start_from, architecture, design, preprocessing, data) if design.start_from else None
     synthetic = read_origin(processed).layout == SYNTHETIC
-    trained_on = lineage.record(data, synthetic, recipe.forged_per_writer > 0, parent.card if parent else None)
+    trained_on = lineage.record(
+        data, synthetic, recipe.forged_per_writer > 0, parent.card.trained_on if parent else None
+    )
     files = [processed / IMAGES, paired / SPLIT_IMAGES, paired / PAIRS, *(loan / SPLIT_IMAGES for loan in loans)]
-    inputs = [*map(file_digest, files), trained_on.model_dump()]
+    inputs = [*map(file_digest, files), parent and parent.card.weights_sha256]
     training = Training(
         dataset=dataset,
         architecture=architecture,
@@ -82,7 +88,7 @@ def _train(
     card = Card(
         architecture=architecture,
         choices=design.choices(),
-        preprocessing=Preprocessing(profile=settings.preprocess[profile]),
+        preprocessing=preprocessing,
         thresholds=Thresholds(equal_error=progress.threshold),
         trained_on=trained_on,
         calibration=calibrate(network, data),
@@ -93,13 +99,20 @@ def _train(
     checkpoint.path.unlink()
 
 
-def _parent(uri: str, architecture: Architecture, design: Design, data: Prepared) -> SavedModel:
+def _parent(
+    uri: str, architecture: Architecture, design: Design, preprocessing: Preprocessing, data: Prepared
+) -> SavedModel:
     parent, fault = download.load(uri), f"{paths.PARAMS}: {architecture}.start_from is {uri}"
     if (parent.card.architecture, choices := parent.card.design.choices()) != (architecture, design.choices()):
-        raise InputError(f"{fault}, which is another network: {parent.card.architecture} {choices or ''}")
+        other = f"{parent.card.architecture} {choices or ''}".strip()
+        raise InputError(f"{fault}, which is another network: {other}; name a version that is the same")
     if people := lineage.seen_before(parent.card.trained_on, data):
         raise InputError(
             f"{fault}, but it or an ancestor has met {people} of this dataset's validation or test people, so no "
             "figure would be honest: use the split that it was trained with, or start from another model"
         )
+    if parent.card.format_version < 4:
+        log.warning("%s, which knows one file of each training person, and none of its validation people", fault)
+    elif parent.card.preprocessing != preprocessing:
+        log.warning("%s, which preprocesses otherwise, so it recognises its people by identical files alone", fault)
     return parent

@@ -102,7 +102,7 @@ def _validate(model: SignatureModel, data: Prepared, progress: Progress) -> None
     loss = progress.loss_sum.item() / (progress.step - (progress.history[-1]["step"] if progress.history else 0))
     scored = score_split(encode_split(model, data, VALIDATION), data, VALIDATION)
     if not math.isfinite(loss) or scored.score.isna().any():
-        raise InputError(f"training diverged by step {progress.step}: lower the learning rates in params.yaml")
+        raise InputError(f"training diverged by step {progress.step}: lower the learning rates of this model's `train`")
     eers = equal_error_rates(scored)
     error = selection_error(eers)
     row = {"step": progress.step, "loss": loss, "mean_eer": error}

@@ -13,6 +13,8 @@ WITHOUT_THE_HUB = "set inknet.backbone to a copy of its model.safetensors, or to
 
 def load_backbone(backbone: ResNet, source: str) -> None:
     path = Path(source) if source.endswith(".safetensors") else download(source)
+    if not path.is_file():
+        raise InputError(f"inknet.backbone: there is no file {source}; a pod finds only what its image holds")
     try:
         backbone.adopt(load_file(path))
     except (OSError, SafetensorError, KeyError, IndexError, RuntimeError) as error:

@@ -48,7 +48,7 @@ class Team:
         if self.size == 1:
             return model(ink)
         if len(ink) < self.size:
-            raise InputError(f"{self.size} processes cannot share {len(ink)} images: raise train.writers_per_batch")
+            raise InputError(f"{self.size} processes cannot share {len(ink)} images: raise writers_per_batch")
         start, stop = (len(ink) * rank // self.size for rank in (self.rank, self.rank + 1))
         with _NormalisingTogether():
             own = model(ink[start:stop])

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from inkproof.config import Settings
+from inkproof.files import file_digest
 
 _PACKAGE = Path(__file__).parents[1]
 # These cannot change what a stage writes. Defaults in `config` count through the resolved settings.
@@ -24,9 +25,13 @@ def stage_settings(stage: str, settings: Settings, variant: str = "") -> dict[st
     if stage in ("preprocess", "train"):
         profile = variant if stage == "preprocess" else settings.profile_of(variant)
         values["preprocess"] = settings.preprocess[profile].model_dump()
+    if stage == "pairs":
+        values["profiles"] = settings.profiles
     if stage == "train":
         values["train"] = settings.recipe_of(variant).model_dump()
         values[variant] = settings.design_of(variant).model_dump(exclude={"profile", "train"})
+        if (backbone := Path(values[variant].get("backbone") or "")).is_file():
+            values[variant]["backbone_sha256"] = file_digest(backbone)
     if stage in ("train", "evaluate"):
         values["protocol"] = settings.protocol
     return values

@@ -2,8 +2,10 @@
 
 import json
 import re
+import shutil
 from collections.abc import Iterator
 from importlib.resources import files
+from pathlib import Path
 
 from inkproof.config import Settings
 from inkproof.errors import InputError
@@ -17,6 +19,7 @@ def plan(params: dict[str, Settings], check: bool = False) -> None:
     if write_pipeline(params) and check:  # DVC has already read the old one
         raise InputError(f"the stages in {paths.PIPELINE} were out of date and are now rewritten: run it again")
     _write_fingerprints(params)
+    _return_loans(params)
 
 
 def template(name: str) -> str:
@@ -76,6 +79,13 @@ def write_pipeline(params: dict[str, Settings]) -> bool:
     if present != text:
         write_text(paths.PIPELINE, text)
     return present != text
+
+
+def _return_loans(params: dict[str, Settings]) -> None:
+    """Copies that are no longer asked for would count as inputs of a training, and are people's signatures."""
+    wanted = {paths.borrowed(job.dataset, job.variant) / job.lender for job in all_jobs(params) if job.lender}
+    for folder in set(Path().glob(f"{paths.borrowed('*', '*').as_posix()}/*/")) - wanted:
+        shutil.rmtree(folder)
 
 
 def _write_fingerprints(params: dict[str, Settings]) -> None:
