@@ -24,6 +24,7 @@ from benchmarks import results
 from benchmarks.captures import clean, photographed, saved
 from benchmarks.server import serving
 from inkproof.data.manifest import GENUINE, read_manifest
+from inkproof.models.inference import encode
 from inkproof.verifier.verifier import Verifier
 from inkproof.workspace import paths
 
@@ -48,8 +49,12 @@ def command(*words: object) -> int:
     return usage.ru_maxrss // 1024
 
 
+def champion(dataset: str) -> str:
+    return f"models:/inkproof-{dataset}@champion"
+
+
 def measurements(dataset: str, scratch: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    uri, raw = f"models:/inkproof-{dataset}@champion", paths.raw(dataset).resolve()
+    uri, raw = champion(dataset), paths.raw(dataset).resolve()
     manifest = read_manifest(raw).drop_duplicates("sha256")
     own = manifest[manifest.writer == manifest.writer.iloc[0]]
     references = [raw / path for path in own.path[own.label == GENUINE][:REFERENCES]]
@@ -57,6 +62,8 @@ def measurements(dataset: str, scratch: Path) -> Iterator[tuple[str, dict[str, A
 
     yield "inkproof --help", timed(command, ["--help"] * 20)
     verifier = Verifier.load(uri)
+    inks = np.stack([verifier.preprocess(raw / path) for path in manifest.path[:100]])
+    yield "Python, encoding 100 preprocessed images", timed(partial(encode, verifier.model.network), [inks] * 5)
     enrolment, enrolled = verifier.enrol(references), scratch / "signer"
     enrolment.save(enrolled)
     yield "Python, enrolled", timed(lambda query: verifier.verify(query, enrolment), 4 * queries)
@@ -101,11 +108,12 @@ def main() -> None:
     about = {"hardware": results.hardware("cpu"), "commit": arguments.commit}
     with chdir(arguments.workspace), tempfile.TemporaryDirectory() as scratch:
         found = [
-            {"dataset": dataset, "what": what, **figures, **about}
+            {"dataset": dataset, "model": model, "what": what, **figures, **about}
             for dataset in arguments.datasets
+            for model in [Verifier.load(champion(dataset)).model.card.architecture]
             for what, figures in measurements(dataset, Path(scratch))
         ]
-    results.update("latency.csv", found, ["dataset", "what"])
+    results.update("latency.csv", found, ["dataset", "model", "what"])
 
 
 if __name__ == "__main__":

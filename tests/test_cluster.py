@@ -27,6 +27,7 @@ from inkproof import Verifier
 from inkproof.config import Synthetic
 from inkproof.data.synthetic import generate
 from inkproof.files import read_json, write_json
+from inkproof.models.card import read_card
 from inkproof.yaml_files import read_yaml
 from pipelines.compiled import COMMITTED
 from tests.helpers import ROOT, commit_all, encoded, set_params, shell, snapshot
@@ -93,11 +94,11 @@ class Team:
     def mlflow(self):
         return mlflow.MlflowClient(*[self.environment["MLFLOW_TRACKING_URI"]] * 2)
 
-    def downloaded(self, dataset, version):
+    def card(self, dataset, version):
         source = self.mlflow.get_model_version_download_uri(f"inkproof-{dataset}", version)
         uri = self.environment["MLFLOW_TRACKING_URI"]
-        folder = mlflow.artifacts.download_artifacts(source, dst_path=self.folder / version, tracking_uri=uri)
-        return next(Path(folder).rglob("model.json")).parent
+        folder = mlflow.artifacts.download_artifacts(source, dst_path=str(self.folder / version), tracking_uri=uri)
+        return read_card(next(Path(folder).rglob("model.json")).parent)
 
     def objects(self, bucket, prefix=""):
         pages = self.s3.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=prefix)
@@ -283,7 +284,8 @@ def test_joint_fine_tuning_on_two_nodes_which_resume_from_s3_in_the_same_run(tea
     demo["train"] = {"steps": 30, "validations": 5, "also_on": ["bank"]}
     demo["msn"] = {"start_from": "models:/base@stable"}
     team.mlflow.create_registered_model("base")
-    team.mlflow.create_model_version("base", team.mlflow.get_model_version("inkproof-demo", "1").source)
+    base = team.mlflow.get_model_version("inkproof-demo", "1")
+    team.mlflow.create_model_version("base", base.source, base.run_id)
     team.mlflow.set_registered_model_alias("base", "stable", "1")
     set_params(team.workspace, {"datasets": {"demo": demo, "bank": {}}})
     account = team.cluster.kubeconfig("pipeline", team.cluster.kubectl("create", "token", "inkproof-pipeline").strip())
@@ -297,7 +299,7 @@ def test_joint_fine_tuning_on_two_nodes_which_resume_from_s3_in_the_same_run(tea
     assert fourth.ran == {"borrow@demo-msn-bank", "evaluate@demo-msn"} and fourth.versions["demo"] == 2
     assert log.count("Resuming after step") == log.count("step 30:") == 1
     _, run = fourth.runs["demo"]
-    parent, child = (Verifier.load(team.downloaded("demo", number)).model.card for number in "12")
+    parent, child = (team.card("demo", number) for number in "12")
     assert run.data.params["msn.start_from"] == "models:/base/1"
     assert set(child.trained_on.images) > set(parent.trained_on.images)
     assert sorted(point.step for point in team.mlflow.get_metric_history(run.info.run_id, "curve.loss")) == [
