@@ -111,7 +111,7 @@ def test_a_model_is_measured_on_another_dataset_through_its_own_preprocessing(
     set_params(workspace, {"split.seed": 1, "split.test": 0.4})
     inkproof("pairs", "other")
     tested = set(pd.read_csv("data/pairs/other/images.csv").query("split == 'test'").person)
-    new = tested - set(pd.read_csv(studio / "data/pairs/demo/images.csv").query("split == 'train'").person)
+    new = tested - set(pd.read_csv(studio / "data/pairs/demo/images.csv").query("split != 'test'").person)
     assert new != tested and inkproof("cross", "other", "--model", model_folder).startswith(f"{len(new)} test people")
 
 
