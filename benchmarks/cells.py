@@ -4,11 +4,13 @@ import argparse
 import multiprocessing
 import re
 import shutil
+import tempfile
 import traceback
 from collections.abc import Iterable
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from contextlib import chdir
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,7 +57,7 @@ class Cell:
         key = accuracy.key(self.dataset, self.model, self.settings.model_dump())
         return key | {"trained_on": f"{self.parent.key['trained_on']} then {key['trained_on']}"} if self.parent else key
 
-    @property
+    @cached_property
     def lenders(self) -> list["Cell"]:
         return [Cell(name, self.settings) for name in self.settings.lenders_of(self.dataset, self.model)]
 
@@ -66,20 +68,18 @@ class Cell:
     def key_on(self, other: "Cell") -> dict[str, Any]:
         return self.key | {name: other.key[name] for name in ("dataset", "protocol")}
 
-    def prepared(self, scratch: Path) -> Prepared:
-        pairs.run(self.dataset, self.settings, out=(paired := scratch / digest(self.key)))
+    @cached_property
+    def prepared(self) -> Prepared:
         processed = paths.processed(self.dataset, self.settings.profile_of(self.model))
-        return Prepared.load(processed, paired, self.settings.protocol)
+        with tempfile.TemporaryDirectory() as paired:
+            pairs.run(self.dataset, self.settings, out=Path(paired))
+            return Prepared.load(processed, Path(paired), self.settings.protocol)
 
     @property
-    def scratch(self) -> Path:
-        return (
-            paths.SCRATCH
-            / "grid"
-            / digest(
-                self.key, fingerprint("train", self.settings, self.model), self.parent and self.parent.scratch.name
-            )
-        )
+    def checkpoint(self) -> Checkpoint:
+        parent = self.parent and self.parent.checkpoint.key
+        key = digest(self.key, fingerprint("train", self.settings, self.model), parent)
+        return Checkpoint(paths.SCRATCH / "grid" / key / "checkpoint.pt", key)
 
 
 def ensure_arrays(dataset: str, settings: Settings, archives: Path | None) -> None:
@@ -102,17 +102,17 @@ class Trained(NamedTuple):
     trained_on: TrainedOn
 
 
-def train(cell: Cell, scratch: Path) -> Trained:
+def train(cell: Cell) -> Trained:
     """The checkpoint is kept, so a second call only loads it."""
-    data, parent = cell.prepared(scratch), train(cell.parent, scratch) if cell.parent else None
-    data = replace(data, borrowed=[data.borrow(lender.prepared(scratch)) for lender in cell.lenders])
+    data, parent = cell.prepared, train(cell.parent) if cell.parent else None
+    data = replace(data, borrowed=[data.borrow(lender.prepared) for lender in cell.lenders])
     design, recipe = cell.settings.design_of(cell.model), cell.settings.recipe_of(cell.model)
-    checkpoint = Checkpoint(cell.scratch / "checkpoint.pt", cell.scratch.name)
     trained_on = lineage.record(data, False, recipe.forged_per_writer > 0, parent.trained_on if parent else None)
     for each in cell.tested:
-        if lineage.seen_before(trained_on, each.prepared(scratch)):
+        if lineage.seen_before(trained_on, each.prepared):
             raise InputError(f"{accuracy.line(cell.key)} would meet people that {each.dataset} holds out")
-    network, progress = fit(design, data, recipe, best_device(), checkpoint, parent=parent.network if parent else None)
+    start = parent.network if parent else None
+    network, progress = fit(design, data, recipe, best_device(), cell.checkpoint, parent=start)
     return Trained(network, progress, trained_on)
 
 
@@ -121,16 +121,16 @@ def measure(cell: Cell, threads: int) -> list[dict[str, Any]]:
     process.set_up()
     keep_freed_memory()
     torch.set_num_threads(threads)
-    (network, progress, _), resamples = train(cell, cell.scratch), cell.settings.evaluate.resamples
+    (network, progress, _), resamples = train(cell), cell.settings.evaluate.resamples
     rows, thresholds = [], []
     for each in [cell, *cell.lenders]:
-        data = each.prepared(cell.scratch)
+        data = each.prepared
         threshold = choose_threshold(score_split(encode_split(network, data, VALIDATION), data, VALIDATION))
         metrics = assess(network, data, threshold, calibrate(network, data), resamples).metrics
         rows += accuracy.rows(cell.key_on(each), metrics)
         thresholds.append(metrics["threshold"])
     for each in cell.left_out:
-        data = each.prepared(cell.scratch)
+        data = each.prepared
         scored = score_split(encode_split(network, data, TEST), data, TEST)
         rows += accuracy.rows(cell.key_on(each), {TEST: figures(scored, thresholds[0], resamples)})
     return [row | accuracy.cost(progress.seconds, best_device().type) for row in rows]
