@@ -41,14 +41,14 @@ def rows(dataset: str, model: str, captures: dict[str, Callable[[Image.Image], b
                 pixels[at] = verifier.preprocess(capture(page))
             except UnusableImage:
                 refused.append(images.index[at])
-        return Encoded(network, images.index.to_numpy(), encode(network, pixels)), refused
+        return Encoded(network, images.index.to_numpy(), encode(network, pixels).cpu().numpy()), refused
 
     references = None
     for name, capture in ({"clean": saved} | captures).items():
         queries, refused = encoded(capture)
         references = references or queries
         rows = references.rows.searchsorted(pairs[["reference", "query"]]) + np.array([0, len(references.rows)])
-        scores = compare(network, torch.cat([references.features, queries.features]), rows)
+        scores = compare(network, torch.cat([references[references.rows], queries[queries.rows]]), rows)
         eers = equal_error_rates(pairs.assign(score=np.where(pairs["query"].isin(refused), 0, scores)))
         yield {"dataset": dataset, "model": model, "capture": name, "images": len(pages), "refused": len(refused)} | {
             f"eer_{kind}": round(eer, 4) for kind, eer in eers.items()

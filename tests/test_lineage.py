@@ -13,8 +13,10 @@ from PIL import Image
 from safetensors.torch import load_file
 
 from inkproof.config import Settings, Synthetic, Train
+from inkproof.data.manifest import read_manifest
 from inkproof.data.prepared import Part, Prepared
 from inkproof.data.synthetic import generate
+from inkproof.evaluation.transfer import read_split
 from inkproof.files import write_json
 from inkproof.models import lineage
 from inkproof.models.card import read_card
@@ -105,7 +107,9 @@ def test_another_dataset_is_tested_without_people_who_were_met_in_another_file_f
     card, own, images = read_card(joint / "models/own/inknet"), prepared(joint, "own"), prepared(joint, "lender").images
     twins = images[images.person.str.startswith("twin")].assign(split="test")
     expected = {f"twin-{person}" for person in own.images.person[own.images.split != "test"]} & set(twins.person)
-    assert lineage.people_met(card, "test", joint / "data/raw/lender", twins) & set(twins.person) == expected != set()
+    raw = joint / "data/raw/lender"
+    met = lineage.people_met(card, "test", read_manifest(raw), read_split(raw, twins, card.preprocessing))
+    assert met & set(twins.person) == expected != set()
 
 
 def test_a_kept_duplicate_on_two_sides_does_not_make_a_model_a_stranger_to_its_own_split(data):

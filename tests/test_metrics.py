@@ -35,7 +35,7 @@ def test_intervals_resample_people_not_pairs():
     """Two of ten people are always rejected: the FRR of a resample is binomial(10, 0.2) / 10."""
     people, is_genuine = np.repeat(np.arange(10), 200), np.arange(2000) % 2 == 0
     scores = np.where(is_genuine, np.where(people < 2, 0.3, 0.9), 0.1)
-    bounds = metrics.intervals(scores, is_genuine, people, 0.5, 5000)
+    bounds = metrics.intervals(metrics.resampled_rates(scores, is_genuine, people, 0.5, 5000))
     assert (bounds["frr_low"], bounds["frr_high"], bounds["far_high"]) == (0, 0.5, 0)
 
 
@@ -44,7 +44,8 @@ def test_intervals_of_identical_people_close_on_the_exact_figures():
     genuine, forged = rng.normal(2, 1, 2000), rng.normal(0, 1, 2000)
     scores, is_genuine = np.tile(np.concatenate([genuine, forged]), 3), np.tile(np.arange(4000) < 2000, 3)
     exact = metrics.rates(genuine, forged, 0.7)
-    for name, bound in metrics.intervals(scores, is_genuine, np.repeat([0, 1, 2], 4000), 0.7, 100).items():
+    samples = metrics.resampled_rates(scores, is_genuine, np.repeat([0, 1, 2], 4000), 0.7, 100)
+    for name, bound in metrics.intervals(samples).items():
         assert bound == pytest.approx(exact[name.split("_")[0]], abs=1e-3)
 
 

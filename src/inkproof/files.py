@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -46,10 +47,24 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
         if private:
             partial.unlink(missing_ok=True)
             partial.touch(0o600)
-        yield partial
+        with naming_the_file(path):
+            yield partial
+            with partial.open("rb+") as written:  # or a power cut could keep the new name and lose the content
+                os.fsync(written)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def naming_the_file(path: Path) -> Iterator[None]:
+    """The error of a failed write, on a full disk for instance, names none by itself."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno and error.filename is None:
+            error.filename = str(path)
+        raise
 
 
 def write_text(path: Path, text: str) -> None:
@@ -62,4 +77,7 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def read_json(path: Path) -> Any:
-    return json.loads(path.read_bytes())
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: {error}") from error

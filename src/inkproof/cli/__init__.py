@@ -7,6 +7,7 @@ from importlib import import_module
 
 from inkproof import process
 from inkproof.cli.arguments import parser
+from inkproof.cli.extras import EXTRAS
 from inkproof.errors import InputError
 
 
@@ -21,6 +22,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    except Exception:
+    except Exception as error:
+        if isinstance(error, ModuleNotFoundError) and (extra := EXTRAS.get(str(error.name))):
+            print(f"inkproof: this command needs inkproof's `{extra}` extra", file=sys.stderr)
+            return 2
         traceback.print_exc()
         return 3

@@ -2,9 +2,16 @@
 
 from importlib.util import find_spec
 
-from inkproof.errors import InputError
+# By module.
+EXTRAS = {
+    **dict.fromkeys(["dvc", "httpx2", "huggingface_hub", "matplotlib", "mlflow"], "pipeline"),
+    **dict.fromkeys(["boto3", "botocore", "dvc_s3"], "s3"),
+    **dict.fromkeys(["starlette", "uvicorn"], "serve"),
+    **dict.fromkeys(["onnx", "onnxscript"], "onnx"),
+}
 
 
-def require(extra: str, *modules: str) -> None:
-    if not all(map(find_spec, modules)):
-        raise InputError(f"this command needs inkproof's `{extra}` extra")
+def require(module: str) -> None:
+    """For one that is not imported by us, or not before much work."""
+    if not find_spec(module):
+        raise ModuleNotFoundError(name=module)

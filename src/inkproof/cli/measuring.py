@@ -4,7 +4,6 @@ import json
 import logging
 from argparse import Namespace
 
-from inkproof.cli.extras import require
 from inkproof.cli.outputs import prepare_out
 from inkproof.cli.workspace import settings_of
 from inkproof.data.splits import TEST
@@ -32,7 +31,6 @@ def cross(arguments: Namespace) -> None:
 
 
 def report(arguments: Namespace) -> None:
-    require("pipeline", "jinja2", "matplotlib", "mlflow")
     from inkproof.page.render import render
     from inkproof.stages.evaluate import load
 

@@ -8,13 +8,14 @@ from dataclasses import asdict
 from pathlib import Path
 
 from inkproof.cli.extras import require
-from inkproof.cli.outputs import holds_an_enrolment, prepare_out
+from inkproof.cli.outputs import prepare_out
 from inkproof.errors import InputError, some
 from inkproof.files import replacing
 from inkproof.imaging.scan import Box, Scan
 from inkproof.models.card import CARD, WEIGHTS
 from inkproof.models.runtime import keep_freed_memory
 from inkproof.verifier.batch import score_csv
+from inkproof.verifier.enrolment import holds_an_enrolment
 from inkproof.verifier.verifier import Verifier
 from inkproof.workspace.ignore import keep_output_out_of_git
 
@@ -67,7 +68,6 @@ def score(arguments: Namespace) -> None:
 
 
 def serve(arguments: Namespace) -> None:
-    require("serve", "starlette", "uvicorn")
     import uvicorn
 
     from inkproof.verifier.server import application
@@ -75,24 +75,24 @@ def serve(arguments: Namespace) -> None:
     tokens = os.environ.get("INKPROOF_TOKENS", "").split()
     if min(map(len, tokens), default=0) < MIN_TOKEN_LENGTH:
         raise InputError(f"set INKPROOF_TOKENS to one or more secrets of at least {MIN_TOKEN_LENGTH} characters")
-    verifier = _verifier(arguments)
+    verifier = _verifier(arguments, Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "inkproof"))
     log.info("Serving model %s", verifier.identity)
     # The access log would hold whatever callers put in a URL.
     uvicorn.run(application(verifier, tokens), host=arguments.host, port=arguments.port, access_log=False)
 
 
 def export(arguments: Namespace) -> None:
-    require("onnx", "onnxscript")
+    require("onnxscript")
     from inkproof.verifier.export import export_onnx
 
     prepare_out(arguments.out, [Path(arguments.model, name) for name in (CARD, WEIGHTS)])
     export_onnx(_verifier(arguments), arguments.out)
 
 
-def _verifier(arguments: Namespace) -> Verifier:
+def _verifier(arguments: Namespace, cache: Path | None = None) -> Verifier:
     keep_freed_memory()
     rates = {name: rate for name in ("max_far", "max_frr") if (rate := getattr(arguments, name, None)) is not None}
-    return Verifier.load(arguments.model, **rates)
+    return Verifier.load(arguments.model, cache=cache, **rates)
 
 
 def _scan(path: Path, arguments: Namespace) -> Scan:

@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def init(arguments: Namespace) -> None:
+    require("dvc")
     from inkproof.workspace.create import create_workspace
 
     create_workspace(arguments.folder)
@@ -20,6 +21,7 @@ def init(arguments: Namespace) -> None:
 
 
 def import_(arguments: Namespace) -> None:
+    require("dvc")
     from inkproof.workspace.importing import import_dataset
 
     import_dataset(arguments.name, arguments.source, arguments.mode, arguments.pattern)
@@ -32,7 +34,7 @@ def plan(arguments: Namespace) -> None:
 
 
 def adopt(arguments: Namespace) -> None:
-    require("s3", "boto3", "dvc_s3")
+    require("dvc_s3")
     from inkproof.cluster.receipts import adopt_all
 
     adopt_all()

@@ -4,6 +4,7 @@ import logging
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from inkproof.workspace import paths
 from inkproof.workspace.jobs import Job
 
 log = logging.getLogger(__name__)
+
+PAUSES = [2**doubling for doubling in range(10)]  # seconds: 17 minutes in all
 
 
 @dataclass(frozen=True)
@@ -64,8 +67,18 @@ class Pod:
                 partial.write_bytes(saved)
         _torchrun(gpus, "inkproof.cluster.rank", job.dataset, model, self.revision.commit, checkpoint)
         if is_first_node:
-            self.receipts.publish(job, self.revision.commit)
+            self._publish_patiently(job)
             bucket.delete(checkpoint)
+
+    def _publish_patiently(self, job: Job) -> None:
+        """The training exists only in this pod, so an outage of S3 is waited out."""
+        for pause in PAUSES:
+            try:
+                return self.receipts.publish(job, self.revision.commit)
+            except InputError as error:
+                log.warning("%s is not stored yet; trying again in %d s. %s", job, pause, error)
+                time.sleep(pause)
+        return self.receipts.publish(job, self.revision.commit)
 
     def register(self) -> None:
         from inkproof.stages import register

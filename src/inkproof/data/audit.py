@@ -1,16 +1,15 @@
 """Preprocess a dataset into one array, and account for every file that is left out."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from inkproof.config import Audit, Profile
+from inkproof.cores import on_all_cores
+from inkproof.data.arrays import writing_images
 from inkproof.errors import InputError, UnusableImage, some
 from inkproof.files import bytes_digest
 from inkproof.imaging.decode import decode
@@ -18,36 +17,26 @@ from inkproof.imaging.preprocess import preprocess_decoded
 from inkproof.imaging.statistics import STATISTICS, statistics
 
 KEPT, DUPLICATE, CONFLICT, UNREADABLE = "kept", "duplicate", "conflict", "unreadable"
-FILES_IN_FLIGHT = 512
 
 
 def preprocess_all(raw: Path, manifest: pd.DataFrame, profile: Profile, out: Path) -> pd.DataFrame:
     """Write an array with a row for each row of the manifest; return its statistics, `pixels` hash and any `cause`."""
-    shape = (len(manifest), profile.height, profile.width)
-    images = np.lib.format.open_memmap(out, "w+", np.uint8, shape)
-    first_with_content = manifest.index.to_series().groupby(manifest.sha256).transform("first")
-    rows = first_with_content.unique()
+    files, outcomes = list(zip(manifest.path, manifest.sha256, strict=True)), []
+    with writing_images(out, (len(files), profile.height, profile.width)) as array:
+        for pixels, outcome in on_all_cores(partial(_examined, raw, profile), files, "preprocess"):
+            array.write(pixels)
+            outcomes.append(outcome)
+    return pd.DataFrame(outcomes, manifest.index, ["pixels", "cause", *STATISTICS])
 
-    def work(row: int) -> dict[str, Any]:
-        try:
-            grey = decode(_read_unchanged(raw / paths[row], hashes[row]))
-            images[row] = image = preprocess_decoded(grey, profile)
-        except UnusableImage as error:
-            return {"pixels": "", "cause": str(error)} | dict.fromkeys(STATISTICS, 0)
-        return {"pixels": bytes_digest(image.tobytes()), "cause": ""} | statistics(grey, image)
 
-    paths, hashes = manifest.path.tolist(), manifest.sha256.tolist()
-    cv2.setNumThreads(1)  # the threads below already fill the cores; OpenCV and Pillow release the GIL
-    outcomes: list[dict[str, Any]] = []
-    with ThreadPoolExecutor(os.cpu_count()) as pool, tqdm(desc="preprocess", total=len(rows), disable=None) as bar:
-        for start in range(0, len(rows), FILES_IN_FLIGHT):
-            outcomes += pool.map(work, rows[start : start + FILES_IN_FLIGHT])
-            bar.update(len(outcomes) - bar.n)
-    for row, first in enumerate(first_with_content):
-        if row != first:
-            images[row] = images[first]
-    images.flush()
-    return pd.DataFrame(outcomes, rows).loc[first_with_content].set_axis(manifest.index)
+def _examined(raw: Path, profile: Profile, file: tuple[str, str]) -> tuple[bytes, list[Any]]:
+    path, sha256 = file
+    try:
+        grey = decode(_read_unchanged(raw / path, sha256))
+        image = preprocess_decoded(grey, profile)
+    except UnusableImage as error:
+        return bytes(profile.height * profile.width), ["", str(error), *[0] * len(STATISTICS)]
+    return image.tobytes(), [bytes_digest(image.tobytes()), "", *statistics(grey, image)]
 
 
 def _read_unchanged(path: Path, sha256: str) -> bytes:

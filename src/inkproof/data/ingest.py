@@ -1,6 +1,5 @@
 """Copy a source's images into a raw dataset, alone or beside those that it already has."""
 
-import hashlib
 import shutil
 from pathlib import Path, PurePosixPath
 
@@ -22,6 +21,7 @@ from inkproof.data.manifest import (
 from inkproof.data.published import PUBLISHED
 from inkproof.data.source import IMAGE_SUFFIXES, Source
 from inkproof.errors import InputError
+from inkproof.files import bytes_digest, naming_the_file
 
 
 def ingest(source: Source, layout: Layout, out: Path, earlier: Path | None, append: bool) -> pd.DataFrame:
@@ -46,7 +46,7 @@ def ingest(source: Source, layout: Layout, out: Path, earlier: Path | None, appe
         raise InputError(f"the disk lacks the room for {source.location}, once in data/raw and once in DVC's cache")
     for entry in tqdm(layout.entries, "import", disable=None):
         data = source.read(entry.path)
-        sha256 = hashlib.sha256(data).hexdigest()
+        sha256 = bytes_digest(data)
         path, attempt = PurePosixPath(entry.path), 1
         if path.suffix.lower() not in IMAGE_SUFFIXES:  # a manifest may list anything; DVC and git act on some names
             entry = entry._replace(path=f"{path}.image")
@@ -56,7 +56,8 @@ def ingest(source: Source, layout: Layout, out: Path, earlier: Path | None, appe
             attempt += 1
             entry = entry._replace(path=str(path.with_stem(f"{path.stem}~{attempt}")))
         (out / entry.path).parent.mkdir(parents=True, exist_ok=True)
-        (out / entry.path).write_bytes(data)
+        with naming_the_file(out / entry.path):
+            (out / entry.path).write_bytes(data)
 
     manifest = pd.DataFrame([(sha256, *entry) for sha256, entry in rows.values()], columns=["sha256", *Entry._fields])
     arrivals = dict(zip(before.sha256, before.arrival, strict=True))

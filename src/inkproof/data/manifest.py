@@ -49,10 +49,6 @@ def read_manifest(folder: Path) -> pd.DataFrame:
     return read_table(folder / MANIFEST, integers=("arrival",))
 
 
-def write_manifest(folder: Path, manifest: pd.DataFrame) -> None:
-    write_table(folder / MANIFEST, manifest)
-
-
 def read_origin(folder: Path) -> Origin:
     if not (folder / ORIGIN).is_file():
         raise InputError(f"{folder} is not an imported dataset: run `inkproof import` or `dvc pull`")
@@ -60,7 +56,7 @@ def read_origin(folder: Path) -> Origin:
 
 
 def write_dataset(folder: Path, manifest: pd.DataFrame, origin: Origin) -> None:
-    write_manifest(folder, manifest[COLUMNS].sort_values("path"))
+    write_table(folder / MANIFEST, manifest[COLUMNS].sort_values("path"))
     write_json(folder / ORIGIN, origin.model_dump())
 
 

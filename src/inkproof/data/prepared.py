@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from inkproof.config import Protocol
+from inkproof.data.arrays import map_images, writing_images
 from inkproof.data.splits import TEST, TRAIN
 from inkproof.data.tables import read_table, write_table
 from inkproof.files import bytes_digest, replacing
@@ -35,14 +35,12 @@ class Part:
 
     @classmethod
     def load(cls, folder: Path) -> "Part":
-        return cls(np.load(folder / IMAGES, mmap_mode="r"), read_table(folder / SPLIT_IMAGES))
+        return cls(map_images(folder / IMAGES), read_table(folder / SPLIT_IMAGES))
 
     def save(self, folder: Path) -> None:
-        with replacing(folder / IMAGES) as partial:
-            copy = np.lib.format.open_memmap(partial, "w+", np.uint8, (len(self.images), *self.pixels.shape[1:]))
-            for position, row in enumerate(self.images.index):
-                copy[position] = self.pixels[row]
-            copy.flush()
+        shape = (len(self.images), *self.pixels.shape[1:])
+        with replacing(folder / IMAGES) as partial, writing_images(partial, shape) as file:
+            file.writelines(self.pixels[row].tobytes() for row in self.images.index)
         write_table(folder / SPLIT_IMAGES, self.images)
 
     @cached_property
@@ -70,7 +68,7 @@ class Prepared:
 
     @classmethod
     def load(cls, processed: Path, paired: Path, protocol: Protocol = "strict") -> "Prepared":
-        pixels = np.load(processed / IMAGES, mmap_mode="r")
+        pixels = map_images(processed / IMAGES)
         return cls(pixels, *read_pairing(paired), pd.read_csv(processed / PLAIN_FACTS), protocol)
 
     @property

@@ -17,6 +17,7 @@ from inkproof.files import MAX_FILE_BYTES
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".jp2", ".tif", ".tiff", ".bmp", ".gif", ".webp"}
 IMAGE_SUFFIXES |= {".pbm", ".pgm", ".ppm", ".heic", ".heif", ".avif"}
 MAX_FILES = 2_000_000
+MAX_GROWTH, HARMLESS_BYTES = 300, 1 << 30  # an archive may unpack to so many times its size, or to so much
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Source:
         try:
             with self.files[path].open() as file:
                 return file.read(MAX_FILE_BYTES)
-        except (OSError, RuntimeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        except (OSError, RuntimeError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
             raise InputError(f"{self.location}: {path} cannot be read: {error}") from error
 
 
@@ -58,11 +59,20 @@ def open_source(location: Path) -> Iterator[Source]:
     else:
         try:
             archive = zipfile.ZipFile(location)
-        except zipfile.BadZipFile as error:
+        except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
             raise InputError(f"{location} is neither a folder nor a whole zip archive") from error
         with archive:
-            members = (member for member in archive.infolist() if not member.is_dir())
+            members = [member for member in archive.infolist() if not member.filename.endswith("/")]
+            _check_bounded(location, members)
             yield _source(location, ((m.filename, File(m.file_size, partial(archive.open, m))) for m in members))
+
+
+def _check_bounded(location: Path, members: list[zipfile.ZipInfo]) -> None:
+    # zipfile unpacks the other methods in memory, whatever size the archive declares.
+    if {member.compress_type for member in members} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+        raise InputError(f"{location} is not compressed with the usual Deflate: unpack it, and import the folder")
+    if sum(member.file_size for member in members) > max(HARMLESS_BYTES, MAX_GROWTH * location.stat().st_size):
+        raise InputError(f"{location} would grow more than {MAX_GROWTH} times: if you trust it, import it unpacked")
 
 
 def normalised(path: str) -> str:

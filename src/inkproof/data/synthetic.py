@@ -1,25 +1,22 @@
 """A seeded raw dataset of invented writers."""
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from PIL import Image
-from tqdm import tqdm
 
 from inkproof.config import Synthetic
+from inkproof.cores import on_all_cores
 from inkproof.data.handwriting import FORGER, NATURAL, Hand, scan
 from inkproof.data.manifest import FORGED, GENUINE, SYNTHETIC, Entry, Origin, write_dataset
 from inkproof.files import file_digest
 
 
 def generate(folder: Path, settings: Synthetic) -> None:
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        writers = pool.map(partial(_write_writer, folder, settings), range(settings.writers))
-        entries = [entry for own in tqdm(writers, "generate", settings.writers, disable=None) for entry in own]
+    writers = on_all_cores(partial(_write_writer, folder, settings), range(settings.writers), "generate")
+    entries = [entry for own in writers for entry in own]
     hashes = [file_digest(folder / entry.path) for entry in entries]
     write_dataset(folder, pd.DataFrame(entries).assign(sha256=hashes, arrival=0), Origin(layout=SYNTHETIC))
 

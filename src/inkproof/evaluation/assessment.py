@@ -26,12 +26,10 @@ def assess(
     scored, everyone, stranger_eers = {}, {}, {}
     for split in (VALIDATION, TEST):
         encoded = encode_split(network, data, split)
-        scored[split], everyone[split] = (
-            score_split(encoded, data, split),
-            list(sittings(encoded, data.images_of(split))),
-        )
+        scored[split] = score_split(encoded, data, split)
+        everyone[split] = list(sittings(encoded, data.images_of(split)))
         stranger_eers[split] = shortcuts.stranger_eer(encoded, data, split)
-        del encoded  # IDN's features are large
+        del encoded  # before the next split's are made
 
     def threshold_of(trials: dict[str, pd.DataFrame]) -> float:
         if data.protocol == "strict":
@@ -50,6 +48,7 @@ def assess(
     for count in REPORTED_REFERENCES[1:]:
         trials = {split: fused_trials(each, count, calibration) for split, each in everyone.items()}
         if all(len(each) for each in trials.values()):
+            own_threshold = threshold_of(trials)
             for split, each in trials.items():
-                metrics[split][f"references_{count}"] = figures(each, threshold_of(trials), resamples)
+                metrics[split][f"references_{count}"] = figures(each, own_threshold, resamples)
     return Assessment(metrics, scored)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from inkproof.data.pairs import FORGERY_KINDS, GENUINE_PAIR
+from inkproof.data.pairs import GENUINE_PAIR
 from inkproof.data.splits import VALIDATION
-from inkproof.evaluation.metrics import Scores, resampled_rates
-from inkproof.evaluation.protocol import equal_error_rates, selection_error
-from inkproof.evaluation.transfer import pairs_new_to, scores_of
+from inkproof.evaluation.metrics import Scores
+from inkproof.evaluation.protocol import equal_error_rates, resampled, selection_error
+from inkproof.evaluation.transfer import scored_afresh
 from inkproof.models.saved import SavedModel
 
 MIN_PEOPLE = 5  # resampling fewer cannot tell a gain from luck
@@ -27,10 +27,10 @@ class Contest(NamedTuple):
 
 def contest(challenger: SavedModel, champion: SavedModel, raw: Path, paired: Path) -> Contest | None:
     """None if too few people are left."""
-    pairs = pairs_new_to([challenger, champion], raw, paired, VALIDATION)
+    pairs, scores = scored_afresh([challenger, champion], raw, paired, VALIDATION)
     if pairs.person.nunique() < MIN_PEOPLE or not (pairs.kind != GENUINE_PAIR).any():
         return None
-    return compared(pairs, scores_of(challenger, pairs), scores_of(champion, pairs))
+    return compared(pairs, *scores)
 
 
 def compared(pairs: pd.DataFrame, challenger: Scores, champion: Scores) -> Contest:
@@ -49,9 +49,4 @@ def _tail(people: int) -> float:
 
 def _resampled_error(scored: pd.DataFrame) -> Scores:
     """The mean EER. Every person has genuine pairs, so each kind of forgery meets the same draws of people."""
-    eers = []
-    for kind in (kind for kind in FORGERY_KINDS if (scored.kind == kind).any()):
-        rows = scored[scored.kind.isin([GENUINE_PAIR, kind])]
-        arrays = rows.score.to_numpy(), (rows.kind != kind).to_numpy(), pd.factorize(rows.person, sort=True)[0]
-        eers.append(resampled_rates(*arrays, 0.5, RESAMPLES)["eer"])
-    return np.asarray(np.nanmean(eers, axis=0))
+    return np.asarray(np.nanmean([rates["eer"] for rates in resampled(scored, 0.5, RESAMPLES).values()], axis=0))

@@ -50,13 +50,11 @@ def rates(genuine: Scores, forged: Scores, threshold: float) -> dict[str, Any]:
     return {name: float(value) for name, value in values.items()} | counts
 
 
-def intervals(
-    scores: Scores, is_genuine: NDArray[np.bool_], people: NDArray[Any], threshold: float, resamples: int
-) -> dict[str, float]:
-    """95 % bounds of each rate."""
+def intervals(samples: dict[str, Scores]) -> dict[str, float]:
+    """95 % bounds of each resampled rate."""
     return {
         f"{name}_{side}": float(np.nanquantile(values, quantile))
-        for name, values in resampled_rates(scores, is_genuine, people, threshold, resamples).items()
+        for name, values in samples.items()
         for side, quantile in (("low", 0.025), ("high", 0.975))
     }
 
@@ -66,15 +64,8 @@ def resampled_rates(
 ) -> dict[str, Scores]:
     """Each rate in each resample. The draws depend on the people alone, so two models' results are paired."""
     grid = _with_top(np.union1d(np.quantile(scores, np.linspace(0, 1, GRID), method="lower"), [threshold]))
-    names, person = np.unique(people, return_inverse=True)
-    # below[1, p, t] counts person p's genuine pairs under threshold t, and below[0] their forged ones.
-    below = np.zeros((2, len(names), len(grid)))
-    np.add.at(below, (is_genuine.astype(int), person, grid.searchsorted(scores, "right")), 1)
-    below = below.cumsum(-1)
-
     at, samples = grid.searchsorted(threshold), []
-    for draws in _draws(len(names), resamples):
-        drawn = draws @ below
+    for drawn in _resampled_counts(scores, is_genuine.astype(int), people, grid, resamples):
         forged, genuine = np.where(drawn[..., -1:] > 0, drawn, np.nan)  # a draw may miss everyone who has forgeries
         far, frr = 1 - forged / forged[:, -1:], genuine / genuine[:, -1:]
         samples.append(_rates(far, frr, forged[:, -1] - forged[:, at], forged[:, -1], genuine[:, at], genuine[:, -1]))
@@ -85,19 +76,23 @@ def upper_bounds(scores: Scores, people: NDArray[Any], shares: list[float], resa
     """For each share, the lowest threshold that at most so many scores reach, in 95 % of resamples."""
     tail = np.quantile(scores, 1 - np.geomspace(1, 1 / len(scores), GRID // 2), method="lower")
     grid = np.union1d(_with_top(np.union1d(tail, [scores.max()])), np.nextafter(tail, np.inf))
-    names, person = np.unique(people, return_inverse=True)
-    below = np.zeros((len(names), len(grid)))
-    np.add.at(below, (person, grid.searchsorted(scores, "right")), 1)
-    drawn = np.concatenate([draws @ below.cumsum(-1) for draws in _draws(len(names), resamples)])
+    drawn = np.concatenate(
+        [counts for [counts] in _resampled_counts(scores, np.zeros(1, int), people, grid, resamples)]
+    )
     reaching = np.quantile(1 - drawn / drawn[:, -1:], 0.95, axis=0)
     return [float(grid[np.argmax(reaching <= share)]) for share in shares]
 
 
-def _draws(people: int, resamples: int) -> Iterator[NDArray[np.int64]]:
-    """How often each person is drawn. People are resampled, not pairs: one person's pairs share their images."""
-    rng = np.random.default_rng(0)
+def _resampled_counts(
+    scores: Scores, classes: NDArray[np.int64], people: NDArray[Any], grid: Scores, resamples: int
+) -> Iterator[Scores]:
+    """(class, resample, threshold): the scores below it. People are drawn, since one person's pairs share images."""
+    names, person = np.unique(people, return_inverse=True)
+    below = np.zeros((classes.max() + 1, len(names), len(grid)))
+    np.add.at(below, (classes, person, grid.searchsorted(scores, "right")), 1)
+    below, rng, chances = below.cumsum(-1), np.random.default_rng(0), np.full(len(names), 1 / len(names))
     for start in range(0, resamples, RESAMPLES_AT_ONCE):
-        yield rng.multinomial(people, np.full(people, 1 / people), min(RESAMPLES_AT_ONCE, resamples - start))
+        yield rng.multinomial(len(names), chances, min(RESAMPLES_AT_ONCE, resamples - start)) @ below
 
 
 def _rates(far: Scores, frr: Scores, accepted: Any, forged: Any, rejected: Any, genuine: Any) -> dict[str, Any]:

@@ -54,12 +54,20 @@ def figures(scored: pd.DataFrame, threshold: float, resamples: int) -> dict[str,
     """A kind of forgery that the data lacks has None for its rates: it was not measured."""
     result: dict[str, Any] = {"people": scored.person.nunique(), "mean_eer": selection_error(equal_error_rates(scored))}
     result |= {kind: dict.fromkeys(("eer", "far", "frr", "aer", "acc", "auc")) for kind in FORGERY_KINDS}
+    samples = resampled(scored, threshold, resamples)
     for kind, genuine, forged in _contests(scored):
-        rows = scored[scored.kind.isin([GENUINE_PAIR, kind])]
-        people, _ = pd.factorize(rows.person, sort=True)
-        bounds = metrics.intervals(rows.score.to_numpy(), (rows.kind != kind).to_numpy(), people, threshold, resamples)
-        result[kind] = metrics.rates(genuine, forged, threshold) | bounds
+        result[kind] = metrics.rates(genuine, forged, threshold) | metrics.intervals(samples[kind])
     return result
+
+
+def resampled(scored: pd.DataFrame, threshold: float, resamples: int) -> dict[str, dict[str, Scores]]:
+    """For each kind of forgery that occurs, each rate in each resample of the people."""
+    samples = {}
+    for kind, _, _ in _contests(scored):
+        rows = scored[scored.kind.isin([GENUINE_PAIR, kind])]
+        arrays = rows.score.to_numpy(), (rows.kind != kind).to_numpy(), pd.factorize(rows.person, sort=True)[0]
+        samples[kind] = metrics.resampled_rates(*arrays, threshold, resamples)
+    return samples
 
 
 def roc(scored: pd.DataFrame) -> dict[str, pd.DataFrame]:

@@ -35,7 +35,7 @@ def cue_figures(data: Prepared, split: str, resamples: int) -> dict[str, Any]:
         values = (data.statistics.loc[images.index, columns].to_numpy() for images in (known, asked))
         scores = _share_of_neighbours((known.label == GENUINE).to_numpy(), *values)
         eer = metrics.equal_error_rate(scores[is_genuine], scores[~is_genuine])
-        bounds = metrics.intervals(scores, is_genuine, people, 0.5, resamples)
+        bounds = metrics.intervals(metrics.resampled_rates(scores, is_genuine, people, 0.5, resamples))
         result[cue] = {"eer": eer, "eer_low": bounds["eer_low"], "eer_high": bounds["eer_high"]}
         result[cue]["leaks"] = eer < LEAK_BELOW and bounds["eer_high"] < 0.5
     return result

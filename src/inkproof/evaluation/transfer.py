@@ -1,44 +1,61 @@
-"""A model on the test writers of any dataset, through its own preprocessing and at its own threshold."""
+"""Models on the writers of any dataset, each through its own preprocessing."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from inkproof.data.pairs import GENUINE_PAIR
-from inkproof.data.prepared import read_pairing
+from inkproof.cores import on_all_cores
+from inkproof.data.arrays import joined
+from inkproof.data.manifest import read_manifest
+from inkproof.data.pairs import GENUINE_PAIR, Rows
+from inkproof.data.prepared import Part, read_pairing
 from inkproof.data.splits import TEST
 from inkproof.errors import InputError
 from inkproof.evaluation.metrics import Scores
 from inkproof.evaluation.protocol import figures
+from inkproof.imaging.preprocess import preprocess_or_blank
+from inkproof.models.card import Preprocessing
+from inkproof.models.inference import score_pairs
 from inkproof.models.lineage import people_met
 from inkproof.models.saved import SavedModel
 
 
-def pairs_new_to(models: list[SavedModel], raw: Path, paired: Path, split: str) -> pd.DataFrame:
-    """The split's pairs among people whom none of them has met, with their `person` and their two files."""
+def scored_afresh(models: list[SavedModel], raw: Path, paired: Path, split: str) -> tuple[pd.DataFrame, list[Scores]]:
+    """The split's pairs among people whom none of them has met, with their `person`, and each model's scores."""
     images, pairs = read_pairing(paired)
-    met = {person for model in models for person in people_met(model.card, split, raw, images)}
-    strangers = images[(images.split == split) & ~images.person.isin(met)]
+    images, manifest = images[images.split == split], read_manifest(raw)
+    by_way = {way: read_split(raw, images, way) for way in {model.card.preprocessing for model in models}}
+    parts = [by_way[model.card.preprocessing] for model in models]
+    met = [people_met(model.card, split, manifest, part) for model, part in zip(models, parts, strict=True)]
+    strangers = images.person[~images.person.isin(set().union(*met))]
     pairs = pairs[pairs.reference.isin(strangers.index) & pairs["query"].isin(strangers.index)]
-    files = {row: raw / path for row, path in strangers.path.items()}
-    return pairs.assign(
-        person=pairs.reference.map(strangers.person),
-        reference=pairs.reference.map(files),
-        query=pairs["query"].map(files),
-    )
+    rows = np.column_stack([images.index.get_indexer(pd.Index(pairs[side])) for side in ("reference", "query")])
+    scores = [_scores(model, part, rows) for model, part in zip(models, parts, strict=True)]
+    return pairs.assign(person=pairs.reference.map(strangers)), scores
 
 
-def scores_of(model: SavedModel, pairs: pd.DataFrame) -> Scores:
+def read_split(raw: Path, images: pd.DataFrame, way: Preprocessing) -> Part:
+    """Numbered anew, and without those that cannot be read this way."""
+    read, files = partial(preprocess_or_blank, way.profile, way.version), [raw / path for path in images.path]
+    pixels = joined((image[None] for image in on_all_cores(read, files, "preprocess")), len(files))
+    return Part(pixels, images.reset_index(drop=True)[pixels.max((1, 2)) > 0])
+
+
+def _scores(model: SavedModel, part: Part, pairs: Rows) -> Scores:
     """What a model cannot read, it rejects."""
-    results = model.score_files(list(zip(pairs.reference, pairs["query"], strict=True)))
-    return np.array([result if isinstance(result, float) else 0.0 for result in results])
+    scores, readable = np.zeros(len(pairs)), np.isin(pairs, part.images.index).all(1)
+    if readable.any():
+        scores[readable] = score_pairs(model.network, part.pixels, pairs[readable])
+    return scores
 
 
 def transferred(model: SavedModel, raw: Path, paired: Path, resamples: int) -> dict[str, Any]:
-    pairs = pairs_new_to([model], raw, paired, TEST)
+    """On the test writers, at its own threshold."""
+    pairs, [scores] = scored_afresh([model], raw, paired, TEST)
     if pairs.kind.nunique() < 2 or not (pairs.kind == GENUINE_PAIR).any():
         raise InputError(f"the model was trained or validated on the test writers of {raw}")
     threshold = model.card.thresholds.equal_error
-    return {"threshold": threshold, TEST: figures(pairs.assign(score=scores_of(model, pairs)), threshold, resamples)}
+    return {"threshold": threshold, TEST: figures(pairs.assign(score=scores), threshold, resamples)}

@@ -9,6 +9,7 @@ import numpy as np
 from inkproof.errors import UnusableImage
 from inkproof.imaging.decode import Pixels
 from inkproof.imaging.paper import MIN_CONTRAST
+from inkproof.imaging.strokes import grown
 
 CELLS = (6, 12)
 DARKEST_PATTERN, PATTERN_SPREAD = 100, 1.15
@@ -24,7 +25,7 @@ def without_pattern(dark: Pixels) -> Pixels:
     faintest, usual = np.quantile(np.maximum.reduceat(bands, columns, 1), [0.03, 0.3])
     if faintest < 0.6 * MIN_CONTRAST or usual > DARKEST_PATTERN:
         return dark
-    return np.asarray(dark * (cv2.dilate(dark, np.ones((3, 3), np.uint8)) > PATTERN_SPREAD * usual))
+    return np.asarray(dark * (grown(dark, 3) > PATTERN_SPREAD * usual))
 
 
 def erase_surroundings(dark: Pixels, mask: Pixels) -> bool:
@@ -33,7 +34,7 @@ def erase_surroundings(dark: Pixels, mask: Pixels) -> bool:
     if np.count_nonzero(np.diff(np.flatnonzero(rim)) > 4) <= MAX_EXITS:
         return False
     reach = min(mask.shape) // 20 | 1
-    _, groups = cv2.connectedComponents(cv2.dilate(mask, np.ones((reach, reach), np.uint8)))
+    _, groups = cv2.connectedComponents(grown(mask, reach))
     outer = np.isin(groups, np.concatenate([groups[0], groups[-1], groups[:, 0], groups[:, -1]])) & (groups > 0)
     if not mask[~outer].any():
         raise UnusableImage("a pattern or texture fills the image, and no signature can be told from it")

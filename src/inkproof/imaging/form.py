@@ -8,7 +8,7 @@ from inkproof.imaging.decode import Pixels
 from inkproof.imaging.paper import marks
 from inkproof.imaging.printing import NOT_A_SIGNATURE, erase_print, erase_prompt
 from inkproof.imaging.rules import Rule, erase_rules
-from inkproof.imaging.strokes import pen_width, signature_box, without_small_components
+from inkproof.imaging.strokes import components, grown, pen_width, signature_box, without_small_components
 
 # The pen's path, in its own widths. Public datasets' signatures have 100 to 4,500; a tick or an X has 20 to 40.
 MIN_PATH, PAGE_PATH = 50, 3000
@@ -67,6 +67,6 @@ def _is_a_page(everything: Pixels, writing: Pixels, lines: list[int]) -> bool:
 
 def _height_of_a_word(mask: Pixels) -> float:
     reach = round(5 * pen_width(mask)) | 1
-    words = cv2.connectedComponentsWithStats(cv2.dilate(mask, np.ones((reach, reach), np.uint8)))[2][1:]
+    words = components(grown(mask, reach))[1][1:]
     heights, areas = words[:, cv2.CC_STAT_HEIGHT], words[:, cv2.CC_STAT_AREA]
     return float(np.quantile(heights, 0.5, weights=areas, method="inverted_cdf"))

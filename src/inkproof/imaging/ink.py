@@ -8,7 +8,7 @@ from inkproof.imaging.backdrop import erase_surroundings, without_pattern
 from inkproof.imaging.decode import Pixels
 from inkproof.imaging.form import signature_in
 from inkproof.imaging.paper import darkness, marks
-from inkproof.imaging.strokes import pen_width
+from inkproof.imaging.strokes import grown, pen_width
 
 FINEST_PEN, BROADEST_PEN = 3, 8  # pixels; other scans are enlarged or reduced
 MARGIN = 12
@@ -48,9 +48,7 @@ def _marked_part(dark: Pixels) -> tuple[Pixels, Pixels]:
 def _toned(dark: Pixels, mask: Pixels, even: bool) -> Pixels:
     """`even` keeps the strokes' outline alone: their shade and the softness of their edges describe pen and scanner."""
     if pen_width(mask) < FINEST_PEN:  # the grey edges hold the outline more finely than the pixels do
-        near = cv2.resize(
-            cv2.dilate(mask, np.ones((3, 3), np.uint8)), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST
-        )
+        near = cv2.resize(grown(mask, 3), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
         dark = np.asarray(cv2.resize(dark, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC) * near, np.uint8)
         mask = marks(dark, reach=7)
     return mask * (np.uint8(255) if even else dark)

@@ -1,9 +1,12 @@
 """Tell marks from paper, whatever its tint, lighting and polarity."""
 
+import math
+
 import cv2
 import numpy as np
 
 from inkproof.imaging.decode import Pixels
+from inkproof.imaging.strokes import grown
 
 MIN_CONTRAST = 24  # of 255, against the paper nearby; grain and JPEG blocks stay below it
 WHITE = 250  # brighter paper counts as pure white, so that adding a white margin changes no pixel
@@ -31,10 +34,10 @@ def darkness(grey: Pixels) -> Pixels:
 
 def marks(dark: Pixels, reach: int = 5) -> Pixels:
     """1 within each mark's own half-darkness outline, so that pale ink and black print are both sharp."""
-    counts = cv2.calcHist([dark], [0], None, [256], [0, 256]).ravel()[MIN_CONTRAST:].cumsum()
+    counts = np.bincount(dark[dark >= MIN_CONTRAST], minlength=256)[MIN_CONTRAST:].cumsum(dtype=np.float32)
     peak = MIN_CONTRAST + int(counts.searchsorted(0.98 * counts[-1]))
-    nearby = np.asarray(cv2.dilate(dark, np.ones((reach, reach), np.uint8)), np.uint8)
-    return np.asarray((dark > nearby >> 1) & (dark >= max(MIN_CONTRAST, MIN_SHARE_OF_PEAK * peak))).view(np.uint8)
+    faintest = max(MIN_CONTRAST, math.ceil(MIN_SHARE_OF_PEAK * peak))
+    return np.asarray((dark > grown(dark, reach) // 2) & (dark >= faintest)).view(np.uint8)
 
 
 def _without_strokes(grey: Pixels) -> Pixels:

@@ -1,6 +1,11 @@
 """The one road from a file's bytes to a model's input, for training and serving alike."""
 
+from pathlib import Path
+
+import numpy as np
+
 from inkproof.config import Profile
+from inkproof.errors import UnusableImage
 from inkproof.imaging import ink, published, version1
 from inkproof.imaging.decode import Pixels, decode
 
@@ -11,6 +16,14 @@ LATEST = max(VERSIONS)
 def preprocess(data: bytes, profile: Profile, version: int = LATEST) -> Pixels:
     """The paper's inverse image: bright ink on black, cropped and stretched to the profile's size."""
     return preprocess_decoded(decode(data), profile, version)
+
+
+def preprocess_or_blank(profile: Profile, version: int, path: Path) -> Pixels:
+    """What is usable always holds some ink."""
+    try:
+        return preprocess(path.read_bytes(), profile, version)
+    except UnusableImage:
+        return np.zeros((profile.height, profile.width), np.uint8)
 
 
 def preprocess_decoded(grey: Pixels, profile: Profile, version: int = LATEST) -> Pixels:

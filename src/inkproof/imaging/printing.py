@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from inkproof.errors import UnusableImage
 from inkproof.imaging.decode import Pixels
+from inkproof.imaging.strokes import Boxes, Labels, components, grown
 
 MAX_MARKS = 1500
 MAX_GLYPHS = 250  # more is a page, not the box around a signature
@@ -20,16 +21,13 @@ SMALL_BESIDE_TALLEST, SMALL_BESIDE_PRINT = 0.3, 1.3
 MIN_PROMPT_FILL = 0.22
 NOT_A_SIGNATURE = "this is a whole page, not a signature: give the `box` around the signature"
 
-Boxes = NDArray[np.int32]  # a row for each mark: left, top, width, height, area
-
 
 def erase_print(dark: Pixels, mask: Pixels, known: list[int]) -> list[int]:
     """Change `dark` in place, and return the height of each line erased. Letters that the pen touches stay.
 
     `known` are the heights of lines found before.
     """
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
-    boxes = np.asarray(stats, np.int32)
+    labels, boxes = components(mask)
     printed, lines = np.zeros(len(boxes), bool), []
     tallest = boxes[1:, cv2.CC_STAT_HEIGHT].max(initial=0)
     small = max(SMALL_BESIDE_TALLEST * tallest, SMALL_BESIDE_PRINT * min(known, default=0))
@@ -41,14 +39,14 @@ def erase_print(dark: Pixels, mask: Pixels, known: list[int]) -> list[int]:
     if printed.sum() > MAX_GLYPHS:
         raise UnusableImage(NOT_A_SIGNATURE)
     if lines:
-        _erase_marks(dark, mask, printed, np.asarray(labels, np.int32))
+        _erase_marks(dark, mask, printed, labels)
     return lines
 
 
 def erase_prompt(dark: Pixels, mask: Pixels, start: tuple[float, float]) -> bool:
     """Erase the `X` or `By:` at a rule's `start`, a column and a row: too short to line up, but small and bold."""
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
-    left, top, width, height, area = np.asarray(stats, np.int32).T
+    labels, boxes = components(mask)
+    left, top, width, height, area = boxes.T
     near = (left + width <= start[0] + 2.5 * height) & (left >= start[0] - 6 * height)
     near &= abs(top + height - start[1]) <= height
     prompt = near & (area >= MIN_PROMPT_FILL * width * height) & (height >= MIN_GLYPH_HEIGHT)
@@ -56,14 +54,14 @@ def erase_prompt(dark: Pixels, mask: Pixels, start: tuple[float, float]) -> bool
     tallest = height[1:][~prompt[1:]].max(initial=0)
     if not prompt.any() or 0.5 < height[prompt].max() / max(1, tallest) < 2:  # it is as tall as the writing
         return False
-    _erase_marks(dark, mask, prompt, np.asarray(labels, np.int32))
+    _erase_marks(dark, mask, prompt, labels)
     return True
 
 
-def _erase_marks(dark: Pixels, mask: Pixels, chosen: NDArray[np.bool_], labels: NDArray[np.int32]) -> None:
+def _erase_marks(dark: Pixels, mask: Pixels, chosen: NDArray[np.bool_], labels: Labels) -> None:
     """With their blurred edges, but without a pixel of any other mark."""
     glyphs = chosen.astype(np.uint8).take(labels)
-    dark[cv2.dilate(glyphs, np.ones((7, 7), np.uint8)) > mask - glyphs] = 0
+    dark[grown(glyphs, 7) > mask - glyphs] = 0
 
 
 def _rows_of_marks(boxes: Boxes) -> Iterator[NDArray[np.int64]]:

@@ -18,7 +18,8 @@ STATISTICS = [
 ]
 
 
-def statistics(grey: Pixels, processed: Pixels) -> dict[str, float]:
+def statistics(grey: Pixels, processed: Pixels) -> list[float]:
+    """In the order of STATISTICS."""
     counts = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel()
     paper = counts.astype(np.float64).cumsum().searchsorted(grey.size / 2)
     _, dark = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
@@ -31,7 +32,7 @@ def statistics(grey: Pixels, processed: Pixels) -> dict[str, float]:
         *_tone(processed, kept),
         processed.max(),
     ]
-    return {name: round(float(value), 4) for name, value in zip(STATISTICS, values, strict=True)}
+    return [round(float(value), 4) for value in values]
 
 
 def _tone(image: Pixels, mask: Pixels) -> list[float]:

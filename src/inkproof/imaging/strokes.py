@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from inkproof.errors import UnusableImage
 from inkproof.imaging.decode import Pixels
@@ -13,6 +14,28 @@ MIN_SHARE_OF_INK = 0.015
 RULED_ASPECT = 40  # no hand draws a line this straight and upright: it is a form's, or the edge of the scanner
 
 
+Labels = NDArray[np.int32]
+Boxes = NDArray[np.int64]  # a row for each label: left, top, width, height, area
+
+
+def grown(image: Pixels, reach: int) -> Pixels:
+    """Each pixel takes the highest value in a square of this side."""
+    return np.asarray(cv2.dilate(image, np.ones((reach, reach), np.uint8)), np.uint8)
+
+
+def components(mask: Pixels) -> tuple[Labels, Boxes]:
+    """Label 0 is the paper, and its box is empty. OpenCV's own statistics visit the paper too, at thrice the cost."""
+    count, labels = cv2.connectedComponents(mask)
+    inked = np.flatnonzero(mask.view(bool))
+    label, rows = labels.ravel()[inked].astype(np.intp), inked // mask.shape[1]
+    first, last = np.full((2, count), mask.size), np.full((2, count), -1)
+    for axis, places in enumerate((inked - rows * mask.shape[1], rows)):
+        np.minimum.at(first[axis], label, places)
+        np.maximum.at(last[axis], label, places)
+    first[:, 0] = 0
+    return np.asarray(labels, np.int32), np.vstack([first, last - first + 1, np.bincount(label, minlength=count)]).T
+
+
 def pen_width(mask: Pixels) -> float:
     area = cv2.countNonZero(mask)
     return area / max(1, area - cv2.countNonZero(cv2.erode(mask, np.ones((2, 2), np.uint8), borderValue=(0,))))
@@ -20,7 +43,7 @@ def pen_width(mask: Pixels) -> float:
 
 def without_small_components(mask: Pixels, min_area: int, reach: int) -> Pixels:
     """Marks that meet when each pixel grows to `reach` pixels square count together, as a faint stroke's pieces do."""
-    count, labels = cv2.connectedComponents(cv2.dilate(mask, np.ones((reach, reach), np.uint8)))
+    count, labels = cv2.connectedComponents(grown(mask, reach))
     inked = np.flatnonzero(mask.view(bool))
     label = np.asarray(labels, np.int32).ravel()[inked]
     keep = np.bincount(label, minlength=count)[label] >= min_area
@@ -38,12 +61,12 @@ def signature_box(mask: Pixels, flattest: float) -> tuple[slice, slice]:
     """
     area, pen = cv2.countNonZero(mask), pen_width(mask)
     reach = round(JOIN_IN_PEN_WIDTHS * pen) | 1
-    _, groups, stats, _ = cv2.connectedComponentsWithStats(cv2.dilate(mask, np.ones((reach, reach), np.uint8)))
+    groups, boxes = components(grown(mask, reach))
 
     inked = np.flatnonzero(mask.view(bool))
     group = groups.ravel()[inked]
-    width, height = stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].T - (reach - 1)
-    weight = np.bincount(group, minlength=len(stats))
+    width, height = boxes.T[2:4] - (reach - 1)
+    weight = np.bincount(group, minlength=len(boxes))
     is_stroke = (np.maximum(width, height) >= MIN_LENGTH_IN_PEN_WIDTHS * pen) & (weight >= MIN_SHARE_OF_INK * area)
     is_stroke &= (width < flattest * height) & (height < RULED_ASPECT * width)
     if not is_stroke.any():

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 
+import torch
 from torch import Tensor, nn
 
 
@@ -9,6 +10,10 @@ class SignatureModel(nn.Module, ABC):
     embedding_size: int  # 0 if an image alone is not described
     pairs_at_once = 2048  # as many as `compare` should be given on a CPU
     learns_in_bf16_on_cpu = False
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
 
     @abstractmethod
     def encode(self, ink: Tensor) -> Tensor:

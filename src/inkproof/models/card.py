@@ -13,7 +13,7 @@ CARD = "model.json"
 WEIGHTS = "weights.safetensors"
 
 
-class Preprocessing(BaseModel):
+class Preprocessing(BaseModel, frozen=True):
     version: Literal[1, 2] = 2  # raise it when the same file and profile would give other pixels
     profile: Profile
 

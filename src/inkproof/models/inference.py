@@ -1,5 +1,6 @@
 """Score pairs, encoding each distinct image once."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -9,13 +10,16 @@ from numpy.typing import NDArray
 from torch import Tensor
 from tqdm import tqdm
 
+from inkproof.data.arrays import joined
 from inkproof.data.pairs import Rows
 from inkproof.imaging.decode import Pixels
 from inkproof.models.base import SignatureModel
+from inkproof.models.runtime import to_device
 
 # On a CPU, activations should stay in the cache: two full-size images. A GPU wants to be filled.
 PIXELS_PER_BATCH = {"cpu": 2 * 155 * 220, "cuda": 256 * 155 * 220}
 PAIR_BATCHES = {"cpu": 1, "cuda": 16}
+BYTES_AT_ONCE = 256 << 20  # of features
 
 
 def as_input(images: Tensor) -> Tensor:
@@ -23,18 +27,18 @@ def as_input(images: Tensor) -> Tensor:
     return (images[..., None] / 255).permute(0, 3, 1, 2)
 
 
+def encode(model: SignatureModel, images: Pixels) -> Tensor:
+    return torch.cat(list(_encoded_batches(model, images, np.arange(len(images)))))
+
+
 @torch.inference_mode()
-def encode(model: SignatureModel, images: Pixels, rows: Rows | None = None) -> Tensor:
-    """The features of these rows of `images`, or of all."""
+def _encoded_batches(model: SignatureModel, images: Pixels, rows: Rows) -> Iterator[Tensor]:
     if model.training:
         model.eval()
-    device = next(model.parameters()).device
-    rows = np.arange(len(images)) if rows is None else rows
-    size = max(1, PIXELS_PER_BATCH[device.type] // images[0].size)
-    starts = tqdm(range(0, len(rows), size), "encode", unit="batch", leave=False, disable=None, delay=2)
-    return torch.cat(
-        [model.encode(as_input(torch.from_numpy(images[rows[at : at + size]]).to(device))) for at in starts]
-    )
+    size = max(1, PIXELS_PER_BATCH[model.device.type] // images[0].size)
+    starts = range(0, len(rows), size)
+    for at in tqdm(starts, "encode", unit="batch", leave=False, disable=None, delay=2) if starts[1:] else starts:
+        yield model.encode(as_input(to_device(images[rows[at : at + size]], model.device)))
 
 
 @torch.inference_mode()
@@ -55,23 +59,28 @@ def compare_all(model: SignatureModel, references: Tensor, queries: Tensor) -> N
 
 @dataclass(frozen=True)
 class Encoded:
-    """The features of some rows of an array of images."""
+    """The features of some rows of an array of images. They may be many gigabytes, so few are fetched at once."""
 
     model: SignatureModel
     rows: Rows  # sorted
-    features: Tensor
+    features: NDArray[np.float32]
 
     @classmethod
     def of(cls, model: SignatureModel, images: Pixels, rows: Rows) -> Self:
         rows = np.unique(rows)
-        return cls(model, rows, encode(model, images, rows))
+        batches = (batch.cpu().numpy() for batch in _encoded_batches(model, images, rows))
+        return cls(model, rows, joined(batches, len(rows)))
 
     def __getitem__(self, rows: Rows) -> Tensor:
-        return self.features[self.rows.searchsorted(rows)]
+        return torch.from_numpy(self.features[self.rows.searchsorted(rows)]).to(self.model.device)
 
     def score(self, pairs: Rows) -> NDArray[np.float64]:
         """`pairs` has the rows of a reference and a query on each line."""
-        return compare(self.model, self.features, self.rows.searchsorted(pairs))
+        size, scores = max(1, BYTES_AT_ONCE // (2 * self.features[0].nbytes)), []
+        for start in range(0, len(pairs), size):
+            rows, among_them = np.unique(pairs[start : start + size], return_inverse=True)
+            scores.append(compare(self.model, self[rows], among_them))
+        return np.concatenate(scores)
 
 
 def score_pairs(model: SignatureModel, images: Pixels, pairs: Rows) -> NDArray[np.float64]:

@@ -1,15 +1,10 @@
 """Whom a model and its ancestors have met. A person is recognised by any one of their images."""
 
-from contextlib import suppress
-from pathlib import Path
-
 import pandas as pd
 
-from inkproof.data.manifest import FORGED, data_hash, read_manifest
-from inkproof.data.prepared import HASH_LENGTH, Part, Prepared, pixel_hash
+from inkproof.data.manifest import FORGED, data_hash
+from inkproof.data.prepared import HASH_LENGTH, Part, Prepared
 from inkproof.data.splits import TEST, VALIDATION
-from inkproof.errors import UnusableImage
-from inkproof.imaging.preprocess import preprocess
 from inkproof.models.card import Card, TrainedOn
 
 
@@ -38,19 +33,11 @@ def seen_before(ancestor: TrainedOn, data: Prepared) -> int:
     return int(held_out.images.person[held_out.among(learnt) | (held_out.among(validated) & tested)].nunique())
 
 
-def people_met(card: Card, split: str, raw: Path, images: pd.DataFrame) -> set[str]:
-    """Those of a split who are not new to the model: by any of their files, or by what it makes of one."""
+def people_met(card: Card, split: str, manifest: pd.DataFrame, part: Part) -> set[str]:
+    """Those of a split who are not new to the model: by any of their files, or by what it makes of one, `part`."""
     known = _short(card.trained_on.images + (card.trained_on.validated_on if split == TEST else []))
-    manifest, settings = read_manifest(raw), card.preprocessing
-    met = set(manifest.person[manifest.sha256.str[:HASH_LENGTH].isin(known)])
-    for person, path in images.loc[images.split == split, ["person", "path"]].itertuples(index=False):
-        with suppress(UnusableImage):
-            if (
-                person not in met
-                and pixel_hash(preprocess((raw / path).read_bytes(), settings.profile, settings.version)) in known
-            ):
-                met.add(person)
-    return met
+    by_file = manifest.person[manifest.sha256.str[:HASH_LENGTH].isin(known)]
+    return {*by_file, *part.images.person[part.among(known).to_numpy()]}
 
 
 def _short(hashes: list[str]) -> set[str]:

@@ -3,7 +3,9 @@
 import ctypes
 import platform
 
+import numpy as np
 import torch
+from torch import Tensor
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
@@ -11,6 +13,12 @@ _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def to_device(array: np.ndarray, device: torch.device) -> Tensor:
+    """From pinned memory, a copy joins a GPU's queue instead of waiting for it to empty."""
+    tensor = torch.from_numpy(array)
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
 def mixed_precision(device: torch.device, also_on_cpu: bool) -> torch.autocast:

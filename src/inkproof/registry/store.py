@@ -2,16 +2,19 @@
 
 import logging
 import os
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
 import mlflow
+from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from inkproof.errors import InputError
+from inkproof.workspace.paths import SCRATCH
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +26,20 @@ def _local_root() -> Path:
 
 @cache
 def client() -> MlflowClient:
-    mlflow.set_tracking_uri(os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{_local_root() / 'mlflow.db'}")
+    mlflow.set_tracking_uri(os.environ.get("MLFLOW_TRACKING_URI") or _local_store())
     return MlflowClient()
+
+
+def _local_store() -> str:
+    """It is made aside: MLflow cannot open a database whose making was cut short, or is under way."""
+    path = _local_root() / "mlflow.db"
+    if not path.exists():
+        with FileLock(_local_root() / SCRATCH / "mlflow.lock"):
+            if not path.exists():
+                with tempfile.TemporaryDirectory(dir=_local_root() / SCRATCH) as aside:
+                    MlflowClient(f"sqlite:///{aside}/mlflow.db").search_experiments()
+                    Path(aside, "mlflow.db").replace(path)
+    return f"sqlite:///{path}"
 
 
 def check_exists() -> None:
@@ -43,10 +58,13 @@ def version_uri(alias_uri: str) -> str | None:
 
 
 def experiment_id(name: str) -> str:
-    if experiment := client().get_experiment_by_name(name):
-        return str(experiment.experiment_id)
-    is_ours = mlflow.get_tracking_uri() == f"sqlite:///{_local_root() / 'mlflow.db'}"
-    return str(client().create_experiment(name, (_local_root() / "mlruns" / name).as_uri() if is_ours else None))
+    if not (experiment := client().get_experiment_by_name(name)):
+        is_ours = mlflow.get_tracking_uri() == f"sqlite:///{_local_root() / 'mlflow.db'}"
+        with unless("RESOURCE_ALREADY_EXISTS"):  # another run was quicker
+            client().create_experiment(name, (_local_root() / "mlruns" / name).as_uri() if is_ours else None)
+        experiment = client().get_experiment_by_name(name)
+    assert experiment
+    return str(experiment.experiment_id)
 
 
 @contextmanager

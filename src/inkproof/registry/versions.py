@@ -41,7 +41,7 @@ def versions_of(name: str) -> dict[str, ModelVersion]:
 def ensure_version(name: str, folder: Path, run_id: str, metrics: dict[str, Any]) -> ModelVersion:
     """The version that holds exactly this model, added if there is none."""
     model, card = identity(folder), read_card(folder)
-    if found := [version for version in versions_of(name).values() if version.tags.get(MODEL_TAG) == model]:
+    if found := _holding(name, model):
         if not client().list_artifacts(found[0].run_id or run_id, str(found[0].source).rpartition("/")[2]):
             raise InputError(
                 f"the files of {name} version {found[0].version} are no longer at {found[0].source}. If the workspace "
@@ -68,13 +68,22 @@ def ensure_version(name: str, folder: Path, run_id: str, metrics: dict[str, Any]
     eers = {key: eer for key, eer in flattened(metrics).items() if re.fullmatch(r"\w+\.\w+\.eer", key)}
     tags = {key: "not measured" if eer is None else eer for key, eer in eers.items()}
     tags |= {MODEL_TAG: model, "architecture": card.architecture, "synthetic": card.trained_on.synthetic}
-    return client().create_model_version(
+    own = client().create_model_version(
         name,
         f"{client().get_run(run_id).info.artifact_uri}/{place}",
         run_id,
         tags | {"data_hash": card.trained_on.data_hash, WEIGHTS_TAG: card.weights_sha256},
         description=SYNTHETIC_NOTICE if card.trained_on.synthetic else None,
     )
+    first, *_ = _holding(name, model)
+    if first.version != own.version:  # another run registered it meanwhile, and all go on with the oldest
+        with unless("PERMISSION_DENIED"):
+            client().delete_model_version(name, own.version)
+    return first
+
+
+def _holding(name: str, model: str) -> list[ModelVersion]:
+    return [version for version in versions_of(name).values() if version.tags.get(MODEL_TAG) == model]
 
 
 def _requirements() -> list[str]:

@@ -7,6 +7,7 @@ from torch.nn import functional as F
 
 from inkproof.config import Train
 from inkproof.models.inference import as_input
+from inkproof.models.runtime import to_device
 
 # The largest change to each entry of the affine map; the image spans -1 to 1.
 PER_WRITER = np.array([[0.045, 0.15, 0], [0.15, 0.045, 0]])
@@ -33,9 +34,9 @@ def augment(images: Tensor, settings: Train, scale: float, rng: np.random.Genera
         knots += noise(writers, 1, 2, *BEND_KNOTS, strength=WRITERS_BEND)
     if spread := settings.pen_variation:
         change = noise(writers, 1, strength=spread) + noise(writers, each, strength=spread)
-        ink = with_other_pens(ink, torch.from_numpy(change.clip(-1, 1)).to(ink).view(-1, 1, 1, 1))
+        ink = with_other_pens(ink, to_device(change.clip(-1, 1), ink.device).to(ink).view(-1, 1, 1, 1))
 
-    affines, bends = (torch.from_numpy(array).flatten(0, 1).to(ink) for array in (affine, knots))
+    affines, bends = (to_device(array, ink.device).flatten(0, 1).to(ink) for array in (affine, knots))
     grid = F.affine_grid(affines, [len(ink), 1, height, width], False)
     bend = F.interpolate(bends, (height, width), mode="bicubic", align_corners=True).permute(0, 2, 3, 1)
     return F.grid_sample(ink, grid + bend, align_corners=False).to(memory_format=torch.channels_last)

@@ -12,6 +12,7 @@ from inkproof.config import Train
 from inkproof.data.manifest import GENUINE
 from inkproof.data.prepared import Part
 from inkproof.models.inference import as_input
+from inkproof.models.runtime import to_device
 
 NORM_BATCHES, NORM_BATCH_SIZE = 8, 32
 
@@ -39,14 +40,13 @@ class Batches:
         self.writers = [(genuine, forged) for genuine, forged in writers if len(genuine) >= 2]
         self.identities = 2 * len(self.writers)
         self.writer_chances = _even_among(self.places[[genuine[0] for genuine, _ in self.writers], 0])
-        self.on_device = self._read(np.arange(len(images))).to(device) if device.type == "cuda" else None
 
     def draw(self, rng: np.random.Generator) -> Batch:
         count = min(self.settings.writers_per_batch, len(self.writers))
         chosen = rng.choice(len(self.writers), count, replace=False, p=self.writer_chances)
         drawn = np.stack([self._images_of(writer, rng) for writer in chosen])
         image, writer = drawn.ravel(), chosen.repeat(drawn.shape[1])
-        images = self._read(image) if self.on_device is None else self.on_device[image]
+        images = self._read(image)
 
         forged, person = self.forged[image], self.people[image]
         same_writer, strangers = writer[:, None] == writer, ~forged & (person[:, None] != person)
@@ -55,17 +55,17 @@ class Batches:
         references, queries = np.nonzero(np.where(same_writer, image[:, None] != image, strangers) & ~forged[:, None])
         kinds = np.where(same_writer[references, queries], forged[queries], 2)
         arrays = (2 * writer + forged, references, queries, kinds)
-        labels = (torch.from_numpy(array).to(self.device, non_blocking=True) for array in arrays)
+        labels = (to_device(array, self.device) for array in arrays)
         return Batch(images.view(*drawn.shape, *images.shape[1:]), *labels)
 
     def unwarped(self, rng: np.random.Generator) -> Iterator[Tensor]:
         """Model inputs as evaluation sees them, from writers and labels at random."""
         usable = np.flatnonzero(~self.forged | (self.settings.forged_per_writer > 0))
         for drawn in rng.choice(usable, (NORM_BATCHES, NORM_BATCH_SIZE), p=_even_among(self.places[usable, 0])):
-            yield as_input(self._read(drawn).to(self.device))
+            yield as_input(self._read(drawn))
 
     def _read(self, images: np.ndarray) -> Tensor:
-        return torch.from_numpy(np.stack([self.parts[part].pixels[row] for part, row in self.places[images]]))
+        return to_device(np.stack([self.parts[part].pixels[row] for part, row in self.places[images]]), self.device)
 
     def _images_of(self, writer: int, rng: np.random.Generator) -> np.ndarray:
         """Always as many, so that kernels meet one shape: genuine images, repeated if need be, fill the gaps."""

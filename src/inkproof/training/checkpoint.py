@@ -1,5 +1,6 @@
 """Where a training stands, kept on disk so that a killed run goes on exactly as it would have."""
 
+import io
 import logging
 import pickle
 from collections.abc import Callable
@@ -38,8 +39,10 @@ class Checkpoint:
     on_save: Callable[[Path], None] = lambda path: None  # to keep a copy that outlives this machine
 
     def save(self, learner: Learner, progress: Progress) -> None:
+        # Through memory, since torch's own writer does not say that a disk is full.
+        torch.save({"key": self.key, "learner": learner.state_dict(), "progress": vars(progress)}, file := io.BytesIO())
         with replacing(self.path) as partial:
-            torch.save({"key": self.key, "learner": learner.state_dict(), "progress": vars(progress)}, partial)
+            partial.write_bytes(file.getbuffer())
         self.on_save(self.path)
 
     def restore(self, learner: Learner, team: Team) -> Progress:

@@ -46,7 +46,6 @@ def fit(
 ) -> tuple[SignatureModel, Progress]:
     """From the `parent`'s weights, if there is one. In a team, only the leader's result counts."""
     torch.manual_seed(settings.seed)
-    torch.backends.cudnn.benchmark = True
     model = build(design, device)
     if parent:
         model.load_state_dict(parent.state_dict())
@@ -80,11 +79,12 @@ def fit(
             _validate(model, data, progress)
             return_freed_memory()
         if validating or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
+            _check_finite(progress.loss_sum.item(), progress)
             progress.seconds += time.monotonic() - saved_at
-            saved_at = time.monotonic()
             checkpoint.save(learner, progress)
-        if validating:
-            on_validation(progress.history)
+            if validating:
+                on_validation(progress.history)
+            saved_at = time.monotonic()  # only now: a service that is slow to fail must not make every step save
 
     if team.is_leader:
         model.load_state_dict(progress.best_weights)
@@ -98,11 +98,15 @@ def schedule(step: int, settings: Train) -> tuple[float, float]:
     return pace, min(1, settings.start_scale + (1 - settings.start_scale) * done / FULL_SIZE_FROM)
 
 
+def _check_finite(value: float, progress: Progress) -> None:
+    if not math.isfinite(value):
+        raise InputError(f"training diverged by step {progress.step}: lower the learning rates of this model's `train`")
+
+
 def _validate(model: SignatureModel, data: Prepared, progress: Progress) -> None:
     loss = progress.loss_sum.item() / (progress.step - (progress.history[-1]["step"] if progress.history else 0))
     scored = score_split(encode_split(model, data, VALIDATION), data, VALIDATION)
-    if not math.isfinite(loss) or scored.score.isna().any():
-        raise InputError(f"training diverged by step {progress.step}: lower the learning rates of this model's `train`")
+    _check_finite(loss + scored.score.sum(skipna=False), progress)
     eers = equal_error_rates(scored)
     error = selection_error(eers)
     row = {"step": progress.step, "loss": loss, "mean_eer": error}

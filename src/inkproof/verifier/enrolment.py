@@ -15,6 +15,7 @@ from safetensors import SafetensorError
 
 from inkproof.errors import InputError
 from inkproof.evaluation.decision import Panels, Policy
+from inkproof.evaluation.metrics import Scores
 from inkproof.files import MAX_FILE_BYTES, bytes_digest, digest, read_limited, replacing
 from inkproof.imaging.copies import is_copy
 from inkproof.imaging.decode import Pixels
@@ -35,7 +36,11 @@ class Signer(NamedTuple):
 
     names: list[str]
     samples: list[Sample]
-    panel: Panels
+    among: Scores  # each sample's score with each other
+
+    @property
+    def panel(self) -> Panels:
+        return Panels.of(np.ones((1, len(self.samples)), bool), self.among)
 
     def original_of(self, query: Sample, thorough: bool) -> str | None:
         """The reference that the query is a copy of."""
@@ -53,15 +58,27 @@ class Enrolment:
     samples: list[Sample] = field(repr=False)
     name: str = "the enrolment"
     disagreeing: list[str] = field(default_factory=list)  # as found when enrolling; each verdict looks again
+    among: Scores | None = field(default=None, repr=False)  # as in Signer; files from before 0.5 lack it
     signers: dict[str, Signer] = field(default_factory=dict, repr=False)  # by model, once this process has used it
+
+    def __post_init__(self) -> None:
+        if self.among is not None:
+            self.signers[self.model] = Signer(self.image_names, self.samples, self.among)
 
     def __len__(self) -> int:
         return len(self.images)
 
+    @property
+    def image_names(self) -> list[str]:
+        return [f"image {number + 1} of {self.name}" for number in range(len(self))]
+
     def to_bytes(self) -> bytes:
-        arrays = {f"image.{n}": np.frombuffer(image, np.uint8) for n, image in enumerate(self.images)}
+        arrays: dict[str, np.ndarray] = {
+            f"image.{n}": np.frombuffer(image, np.uint8) for n, image in enumerate(self.images)
+        }
         arrays["features"] = np.stack([sample.features for sample in self.samples])
         arrays["sketches"] = np.stack([sample.sketch for sample in self.samples])
+        arrays |= {} if self.among is None else {"among": self.among}
         about = {"format_version": FORMAT_VERSION, "model": self.model, "sha256": _checksum(arrays)}
         return safetensors.numpy.save(arrays, {_KEY: json.dumps(about)})
 
@@ -88,13 +105,22 @@ class Enrolment:
                 raise ValueError("its checksum is wrong")
             samples = [Sample(*pair) for pair in zip(arrays["features"], arrays["sketches"], strict=True)]
             images = [arrays[f"image.{n}"].tobytes() for n in range(len(samples))]
-            return cls(images, str(about["model"]), samples, name)
+            if "among" in arrays and arrays["among"].shape != (len(samples), len(samples)):
+                raise ValueError("its scores are not those of its images")
+            return cls(images, str(about["model"]), samples, name, among=arrays.get("among"))
         except (ValueError, KeyError, TypeError, SafetensorError) as error:
             raise InputError(f"{name}: not a whole enrolment file: {error}") from error
 
 
 def is_enrolment(data: object) -> bool:
     return isinstance(data, bytes) and data[8:9] == b"{" and _KEY.encode() in data[:64]
+
+
+def holds_an_enrolment(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return is_enrolment(file.read(1024))
 
 
 def as_png(grey: Pixels) -> bytes:

@@ -31,5 +31,8 @@ class Memory:
         if row := self._database.execute("SELECT sample FROM samples WHERE key = ?", [key]).fetchone():
             return Sample(**safetensors.numpy.load(row[0]))
         sample = make()
-        self._database.execute("INSERT INTO samples VALUES (?, ?)", [key, safetensors.numpy.save(sample._asdict())])
+        try:
+            self._database.execute("INSERT INTO samples VALUES (?, ?)", [key, safetensors.numpy.save(sample._asdict())])
+        except sqlite3.OperationalError as error:  # not one row's fault, so not an InputError
+            raise OSError(f"the temporary folder cannot hold the encoded images; TMPDIR chooses it: {error}") from error
         return sample

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -15,7 +16,7 @@ from inkproof.data.source import IMAGE_SUFFIXES
 from inkproof.errors import InputError
 from inkproof.imaging.decode import Picture
 from inkproof.imaging.scan import Scan
-from inkproof.verifier.enrolment import Enrolment, Sample, is_enrolment
+from inkproof.verifier.enrolment import Enrolment, Sample, holds_an_enrolment, is_enrolment
 
 MAX_REFERENCES = 100
 
@@ -36,6 +37,16 @@ def named(given: Given, fallback: str) -> Named:
     return Named(str(scan.path or fallback), replace(scan, source=scan.content()))
 
 
+def sole_enrolment(references: References) -> Enrolment | None:
+    """If that is all they are, so that what it knows of its references need not be worked out again."""
+    if isinstance(references, bytes) and is_enrolment(references):
+        return Enrolment.from_bytes(references, "reference")
+    with suppress(OSError):  # reading it as an image will name the fault
+        if isinstance(references, str | PathLike) and holds_an_enrolment(Path(references)):
+            return Enrolment.load(references)
+    return references if isinstance(references, Enrolment) else None
+
+
 def flattened(references: References, model: str) -> list[Named]:
     is_one = isinstance(references, str | bytes | np.ndarray) or not isinstance(references, Iterable)
     found: list[Named] = []
@@ -52,10 +63,8 @@ def flattened(references: References, model: str) -> list[Named]:
 
 def _images_of(reference: Given | Enrolment, fallback: str, model: str) -> Iterator[Named]:
     if isinstance(reference, Enrolment):
-        for number, (image, sample) in enumerate(zip(reference.images, reference.samples, strict=True), 1):
-            yield Named(
-                f"image {number} of {reference.name}", Scan(image), sample if reference.model == model else None
-            )
+        for name, image, sample in zip(reference.image_names, reference.images, reference.samples, strict=True):
+            yield Named(name, Scan(image), sample if reference.model == model else None)
         return
     scan = reference if isinstance(reference, Scan) else Scan(reference)
     if scan.path and scan.path.is_dir():

@@ -14,7 +14,7 @@ from PIL import Image
 from torch import Tensor
 
 from inkproof.errors import InputError, UnusableImage
-from inkproof.evaluation.decision import DEFAULT_RATE, Panels, Policy, check_rate
+from inkproof.evaluation.decision import DEFAULT_RATE, Policy, check_rate
 from inkproof.evaluation.metrics import Scores
 from inkproof.imaging import copies
 from inkproof.imaging.decode import Pixels
@@ -25,7 +25,7 @@ from inkproof.models.runtime import best_device, keep_a_little_freed_memory
 from inkproof.models.saved import SavedModel
 from inkproof.verifier.enrolment import Enrolment, Sample, Signer, as_png
 from inkproof.verifier.memory import Memory
-from inkproof.verifier.references import Given, Named, References, flattened, named
+from inkproof.verifier.references import Given, Named, References, flattened, named, sole_enrolment
 from inkproof.verifier.verdict import Verdict
 
 
@@ -42,13 +42,24 @@ class Verifier:
         check_rate("max_frr", self.max_frr)
 
     @classmethod
-    def load(cls, model: str | PathLike[str], max_far: float = DEFAULT_RATE, max_frr: float = DEFAULT_RATE) -> Self:
-        """`model` is a model folder or an MLflow URI. An alias is resolved here, once."""
-        if str(model).startswith(("models:/", "runs:/")):
-            from inkproof.registry.download import fetch  # the one way up: a folder needs no MLflow
+    def load(
+        cls,
+        model: str | PathLike[str],
+        max_far: float = DEFAULT_RATE,
+        max_frr: float = DEFAULT_RATE,
+        cache: str | PathLike[str] | None = None,
+    ) -> Self:
+        """`model` is a model folder or an MLflow URI. An alias is resolved here, once.
+
+        With a `cache` folder, a URI loads what it loaded last time if MLflow is down.
+        """
+        if (uri := str(model)).startswith(("models:/", "runs:/")):
+            from inkproof.registry import download, standby  # the one way up: a folder needs no MLflow
 
             with tempfile.TemporaryDirectory() as scratch:
-                return cls.load(fetch(str(model), Path(scratch)), max_far, max_frr)
+                into = Path(scratch)
+                folder = standby.fetch_or_recall(uri, into, Path(cache)) if cache else download.fetch(uri, into)
+                return cls.load(folder, max_far, max_frr)
         keep_a_little_freed_memory()
         return cls(SavedModel.load(Path(model), best_device()), identity(Path(model)), max_far, max_frr)
 
@@ -61,7 +72,8 @@ class Verifier:
         distinct = self.distinct(references)
         signer = self._signer_of(distinct)
         images = [as_png(one.scan.grey()) for one, _ in distinct]
-        return Enrolment(images, self.identity, signer.samples, disagreeing=signer.disagreeing(self._policy(signer)))
+        disagreeing = signer.disagreeing(self._policy(signer))
+        return Enrolment(images, self.identity, signer.samples, disagreeing=disagreeing, among=signer.among)
 
     def explain(self, query: Given, references: References) -> Image.Image:
         """The query and the reference nearest to it, what preprocessing kept of each, and what drove their score."""
@@ -80,10 +92,11 @@ class Verifier:
             yield replace(self, memory=memory)
 
     def signer(self, references: References) -> Signer:
-        known = references.signers if isinstance(references, Enrolment) else {}
-        if self.identity not in known:
-            known[self.identity] = self._signer_of(self.distinct(references))
-        return known[self.identity]
+        if not (enrolment := sole_enrolment(references)):
+            return self._signer_of(self.distinct(references))
+        if self.identity not in enrolment.signers:
+            enrolment.signers[self.identity] = self._signer_of(self.distinct(enrolment))
+        return enrolment.signers[self.identity]
 
     def judge(self, query: Sample, signer: Signer) -> Verdict:
         scores = self.scores(signer.samples, [query])[:, 0]
@@ -114,15 +127,14 @@ class Verifier:
     def _signer_of(self, distinct: list[tuple[Named, Sample]]) -> Signer:
         samples = [sample for _, sample in distinct]
         among = self.scores(samples, samples) if len(samples) > 1 else np.full((1, 1), 0.5)
-        return Signer([one.name for one, _ in distinct], samples, Panels.of(np.ones((1, len(samples)), bool), among))
+        return Signer([one.name for one, _ in distinct], samples, among)
 
     def _policy(self, signer: Signer) -> Policy | None:
         calibration = self.model.card.calibration
         return Policy.of(calibration, len(signer.names), self.max_far, self.max_frr) if calibration else None
 
     def _features(self, samples: list[Sample]) -> Tensor:
-        device = next(self.model.network.parameters()).device
-        return torch.from_numpy(np.stack([sample.features for sample in samples])).to(device)
+        return torch.from_numpy(np.stack([sample.features for sample in samples])).to(self.model.network.device)
 
     def _ink(self, image: Named) -> Pixels:
         settings = self.model.card.preprocessing

@@ -19,7 +19,7 @@ from inkproof.data.manifest import ORIGIN, Layout, describe
 from inkproof.data.source import Source, normalised, open_source
 from inkproof.data.splits import MIN_PEOPLE, SPLITS
 from inkproof.errors import InputError, some
-from inkproof.files import replacing
+from inkproof.files import digest, replacing, write_text
 from inkproof.workspace import paths
 from inkproof.workspace.ignore import keep_data_out_of_git, keep_sources_out_of_git
 from inkproof.workspace.pipeline import write_pipeline
@@ -45,12 +45,17 @@ def import_dataset(name: str, location: Path, mode: Mode = "new", pattern: str |
     with FileLock(paths.SCRATCH / "import.lock"), open_source(location.parent if listing else location) as source:
         if previous.exists() and not target.exists():  # an import was killed between its two renames
             previous.rename(target)
-        _check_target(target, mode)
+        # The same command, run again after a kill, finishes the job.
+        unfinished, origin = work.with_suffix(".unfinished"), digest(str(location.resolve()))
+        is_retry = mode == "new" and unfinished.exists() and unfinished.read_text() == origin
+        _check_target(target, "replace" if is_retry else mode)
         layout = recognise(source, name, pattern, listing, append)
         _check_source_is_elsewhere(source, layout, target)
         keep_sources_out_of_git(_places(location, source, layout, target))
         shutil.rmtree(work)
         staged.mkdir(parents=True)
+        if mode == "new":
+            write_text(unfinished, origin)
         try:
             manifest = ingest(source, layout, staged, target if target.exists() else None, append)
             _swap_in(staged, target, previous)
@@ -59,6 +64,7 @@ def import_dataset(name: str, location: Path, mode: Mode = "new", pattern: str |
         _list_in_params(name)
         write_pipeline(load_params(paths.PARAMS))
         shutil.rmtree(work)
+        unfinished.unlink(missing_ok=True)
     log.info(_summary(source, layout, manifest, target))
 
 
