@@ -83,17 +83,20 @@ class Cell:
 
 
 def ensure_arrays(dataset: str, settings: Settings, archives: Path | None) -> None:
-    [profile], raw = settings.profiles, paths.raw(dataset)
-    if (paths.processed(dataset, profile) / ORIGIN).exists():  # it is written last
-        return
-    if not (raw / ORIGIN).exists():
+    [profile] = settings.profiles
+    if not (paths.processed(dataset, profile) / ORIGIN).exists():  # it is written last
+        ensure_raw(dataset, archives)
+        preprocess.run(dataset, settings, profile)
+
+
+def ensure_raw(dataset: str, archives: Path | None) -> None:
+    if not ((raw := paths.raw(dataset)) / ORIGIN).exists():
         if archives is None:
-            raise SystemExit(f"There is no {paths.processed(dataset, profile).absolute()}: give --archives")
+            raise SystemExit(f"{Path('data').absolute()} lacks {dataset}: give --archives")
         shutil.rmtree(raw, ignore_errors=True)
         raw.mkdir(parents=True)
         with open_source(archives / f"{dataset}.zip") as source:
             ingest(source, recognise(source, dataset, None, None, False), raw, None, False)
-    preprocess.run(dataset, settings, profile)
 
 
 class Trained(NamedTuple):
@@ -166,9 +169,7 @@ def run_all(missing: dict[str, Cell], jobs: int, commit: str) -> list[str]:
 
 
 def parser(description: str | None, seeds: list[int]) -> argparse.ArgumentParser:
-    options = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
-    options.add_argument("work", type=Path, help="a folder outside git, for arrays and checkpoints")
-    options.add_argument("--archives", type=lambda text: Path(text).resolve(), help="the folder of DATASET.zip files")
+    options = results.work_parser(description)
     options.add_argument("--seeds", type=int, nargs="+", default=seeds, help="of the splits; 0 is for development")
     options.add_argument("--only", default="", help="a pattern that a cell's line must match")
     options.add_argument("--jobs", type=int, default=1, help="cells at once; they share the cores")
@@ -177,7 +178,6 @@ def parser(description: str | None, seeds: list[int]) -> argparse.ArgumentParser
 
 
 def run_missing(cells: Iterable[Cell], options: argparse.Namespace) -> None:
-    commit = results.version()
     done = {accuracy.line(row) for row in results.read(accuracy.TABLE).to_dict("records")}
     missing = {
         line: cell
@@ -193,7 +193,7 @@ def run_missing(cells: Iterable[Cell], options: argparse.Namespace) -> None:
                 ensure_arrays(each.dataset, each.settings, options.archives)
         if options.arrays_only:
             return
-        failed = run_all(missing, options.jobs, commit)
+        failed = run_all(missing, options.jobs, options.commit)
     reproduction.write()
     if failed:
         raise SystemExit("\n".join(["These cells failed:", *failed]))

@@ -18,7 +18,7 @@ FOLDER = Path(__file__).resolve().parent / "results"
 
 def hardware(device: str) -> str:
     if device == "cuda":
-        return torch.cuda.get_device_name()
+        return f"{torch.cuda.get_device_name()}, torch {torch.__version__}"
     info = Path("/proc/cpuinfo")
     name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
     return f"{name[1] if name else platform.machine()}, {torch.get_num_threads()} of {os.cpu_count()} cores"
@@ -29,12 +29,24 @@ def version() -> str:
     return re.sub(r"(?<=^\w{7})\w+", "", commit())
 
 
+def work_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("work", type=Path, help="a folder outside git, for arrays and checkpoints")
+    parser.add_argument("--archives", type=lambda text: Path(text).resolve(), help="the folder of DATASET.zip files")
+    _add_commit(parser)
+    return parser
+
+
 def workspace_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("workspace", type=Path)
     parser.add_argument("datasets", nargs="+")
-    parser.add_argument("--commit", default=version(), help="of the code that ran, if not this checkout's")
+    _add_commit(parser)
     return parser
+
+
+def _add_commit(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--commit", default=version(), help="of the code that ran, if not this checkout's")
 
 
 def read(table: str) -> pd.DataFrame:

@@ -7,10 +7,9 @@ from typing import get_args
 import numpy as np
 import pytest
 import torch
-from torch.nn import functional as F
 from torch.optim.swa_utils import update_bn
 
-from benchmarks import papers
+from benchmarks import papers, plain
 from inkproof import Verifier
 from inkproof.config import DESIGNS, Idn, Profile, Settings
 from inkproof.data.prepared import Prepared
@@ -143,29 +142,6 @@ def test_no_two_variants_compute_the_same(images):
     assert len({scores(*variant) for variant in VARIANTS}) == len(VARIANTS) == 14
 
 
-def plain_idn(idn, reference, test):
-    """As the paper draws it: four streams for a pair, attention at full size, and merges over joined maps."""
-
-    def two_streams(discriminative):
-        inverse = 1 - discriminative
-        for stage in idn.stages:
-            inverse = stage.second(stage.first(inverse, 0), 0)
-            h = stage.first(discriminative, 1)
-            g = torch.sigmoid(stage.attention.spatial(F.interpolate(inverse, h.shape[2:])))
-            f = torch.sigmoid(stage.attention.channel((h * g + h).mean((2, 3))))
-            discriminative = stage.second((h * g + h) * f[:, :, None, None], 1)
-        return idn.map_norms[1](discriminative), idn.map_norms[0](inverse)
-
-    (reference, inverse_reference), (test, inverse_test), logits = two_streams(reference), two_streams(test), []
-    for merge, pair in zip(
-        idn.merges, [(reference, test), (inverse_reference, test), (reference, inverse_test)], strict=True
-    ):
-        kernels = torch.cat([merge.of_reference.weight, merge.of_test.weight], 1)
-        first = F.relu(F.conv2d(torch.cat(pair, 1), kernels, merge.of_reference.bias, padding=1))
-        logits.append(merge.output(F.max_pool2d(F.relu(merge.second(first)), 2).mean((2, 3))))
-    return torch.cat(logits, 1)
-
-
 @pytest.fixture(scope="module")
 def idn(data):
     return Trained("idn", {}, data)
@@ -176,7 +152,7 @@ def test_idn_equals_its_four_streams_pair_by_pair_and_runs_them_once_an_image(id
     with idn.model.stages[0].register_forward_hook(lambda module, inputs, output: seen.append(len(inputs[0]))):
         scores = score_pairs(idn.model, images, PAIRS)
     with torch.no_grad():
-        expected = plain_idn(idn.model, ink[PAIRS[:, 0]], ink[PAIRS[:, 1]]).median(1).values.sigmoid()
+        expected = plain.forward(idn.model, ink[PAIRS[:, 0]], ink[PAIRS[:, 1]]).median(1).values.sigmoid()
     np.testing.assert_allclose(scores, expected, atol=3e-4)
     assert sum(seen) == len(images)
 

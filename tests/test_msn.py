@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 
-from benchmarks import plain_msn
+from benchmarks.plain import forward
 from inkproof.config import Profile
 from inkproof.errors import InputError
 from inkproof.imaging.preprocess import preprocess
@@ -27,7 +27,7 @@ def test_encoding_once_equals_four_branches_pair_by_pair(msn, scans, profile, co
     plain = copy.deepcopy(msn).to(memory_format=torch.contiguous_format)
     ink = torch.from_numpy(images)[:, None] / 255
     with torch.no_grad():
-        expected = torch.cat([plain_msn.forward(plain, ink[[r]], ink[[q]]) for r, q in pairs])
+        expected = torch.cat([forward(plain, ink[[r]], ink[[q]]) for r, q in pairs])
         features = msn.encode(as_input(torch.from_numpy(images)))
         torch.testing.assert_close(msn.compare(*features[pairs.T]), expected, atol=1e-3, rtol=0)
     assert expected.std(0).min() > 0.1  # the tolerance is far below what tells pairs apart
@@ -39,7 +39,7 @@ def test_training_gradients_equal_the_plain_forms(msn, scans):
     ink = as_input(torch.from_numpy(images_of(scans, SMALL, 6))).double()
     msn.double().train()
     ours = msn.compare(msn.encode(ink[:3]), msn.encode(ink[3:]))
-    plain = plain_msn.forward(msn, ink[:3], ink[3:])
+    plain = forward(msn, ink[:3], ink[3:])
     gradients = [torch.autograd.grad(logits.square().sum(), list(msn.parameters())) for logits in (ours, plain)]
     torch.testing.assert_close(*gradients)
     assert all(gradient.any() for gradient in gradients[0])

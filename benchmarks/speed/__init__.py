@@ -1,0 +1,1 @@
+"""One module for each kind of timing. `python -m benchmarks.speed` runs them."""

@@ -1,0 +1,53 @@
+"""From a file's bytes to a model's input, on one core."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+from skimage import filters, transform
+
+from benchmarks.cells import ensure_raw
+from benchmarks.speed.timing import Row, seconds
+from inkproof.config import Profile
+from inkproof.data.manifest import read_manifest
+from inkproof.errors import UnusableImage
+from inkproof.imaging.preprocess import preprocess
+from inkproof.workspace import paths
+
+FILES, CANVAS = 300, (952, 1360)
+
+
+def rows(archives: Path | None) -> Iterator[Row]:
+    cv2.setNumThreads(1)
+    for dataset in ("cedar", "bhsig-h", "utsig", "chisig"):
+        ensure_raw(dataset, archives)
+        chosen = read_manifest(paths.raw(dataset)).path.sample(FILES, random_state=0)
+        files = [(paths.raw(dataset) / path).read_bytes() for path in chosen]
+        ours, theirs = (_rate(way, files) for way in (partial(preprocess, profile=Profile()), _as_signet))
+        yield Row("preprocessing, one core", dataset, "images/s", ours, "SigNet's steps in scikit-image", theirs)
+
+
+def _rate(way: Callable[[bytes], object], files: list[bytes]) -> float:
+    def run(these: list[bytes]) -> None:
+        for file in these:
+            with suppress(UnusableImage):
+                way(file)
+
+    run(files[:10])
+    return len(files) / seconds(run, files)
+
+
+def _as_signet(file: bytes) -> object:
+    """Hafemann, Sabourin and Oliveira (2017): Otsu's threshold, the ink centred on a fixed canvas, and a resize."""
+    grey = np.asarray(Image.open(io.BytesIO(file)).convert("L"))[: CANVAS[0], : CANVAS[1]]
+    threshold = filters.threshold_otsu(grey)
+    is_ink = filters.gaussian(grey, 2, preserve_range=True) <= max(threshold, 128)
+    canvas = np.zeros(CANVAS, np.uint8)
+    canvas[: len(grey), : grey.shape[1]] = np.where(grey > threshold, 0, 255 - grey)
+    centre = np.argwhere(is_ink).sum(0) // max(1, is_ink.sum())
+    return transform.resize(np.roll(canvas, np.array(CANVAS) // 2 - centre, (0, 1)), (170, 242), preserve_range=True)

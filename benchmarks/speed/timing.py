@@ -1,0 +1,62 @@
+"""A row of speed.csv, and the clocks behind it."""
+
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import torch
+
+from benchmarks import results
+from benchmarks.cells import Cell, ensure_arrays
+from inkproof.config import Settings
+from inkproof.data.prepared import Prepared
+
+T = TypeVar("T")
+
+
+class Row(NamedTuple):
+    task: str
+    input: str
+    unit: str
+    ours: float
+    baseline: str
+    theirs: float
+    device: str = "cpu"
+
+    def as_record(self) -> dict[str, Any]:
+        figures = {"ours": self.ours, "theirs": self.theirs, "ratio": self.ours / self.theirs}
+        record = self._asdict() | {name: float(f"{value:.4g}") for name, value in figures.items()}
+        device = record.pop("device")
+        return record | {"hardware": results.hardware(device)}
+
+
+def seconds(action: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    action(*arguments)
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return time.perf_counter() - start
+
+
+def median_seconds(action: Callable[[T], object], inputs: Iterable[T]) -> float:
+    """The first input only warms up."""
+    return float(np.median([seconds(action, each) for each in inputs][1:]))
+
+
+def apart(function: Callable[..., T], *arguments: object) -> T:
+    """In a fresh process, since the allocator's settings cannot be taken back."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def prepared(dataset: str, height: int, width: int, archives: Path | None = None) -> Prepared:
+    """Split seed 0, which is for development. The arrays are those of the grid."""
+    name = f"strict_{height}x{width}"
+    settings = {"models": ["msn"], "msn": {"profile": name}, "preprocess": {name: {"height": height, "width": width}}}
+    cell = Cell(dataset, Settings.model_validate(settings))
+    ensure_arrays(dataset, cell.settings, archives)
+    return cell.prepared
