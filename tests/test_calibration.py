@@ -8,10 +8,11 @@ import pytest
 
 from inkproof.data.prepared import Prepared
 from inkproof.evaluation.decision import RATES, Panels, Policy
-from inkproof.evaluation.metrics import sigmoid, upper_bounds
+from inkproof.evaluation.metrics import upper_bounds
 from inkproof.evaluation.protocol import encode_split
 from inkproof.evaluation.trials import sittings, verdict_figures
 from inkproof.models.card import Bound, Calibration, Fusion, Level
+from inkproof.models.scores import sigmoid
 from inkproof.training.calibration import calibrate
 
 ALONE = Panels.of(np.ones((1, 1), bool), np.full((1, 1), 0.5))

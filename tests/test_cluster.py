@@ -31,6 +31,7 @@ from inkproof.models.card import read_card
 from inkproof.yaml_files import read_yaml
 from pipelines.compiled import COMMITTED
 from tests.helpers import ROOT, commit_all, encoded, set_params, shell, snapshot
+from tests.relay import Relay
 from tests.servers import api_server, development_overlay, make_accounts
 
 DATASETS = ("bank", "demo")
@@ -239,7 +240,10 @@ def test_new_data_retrains_its_dataset_alone_although_another_fails(team, third)
 
 
 def act_as_kubeflow_trainer(team, has_given_up):
-    """Start the TrainJob's nodes. Pre-empt them after their first checkpoint, and start them again."""
+    """Start the TrainJob's nodes. Pre-empt them after their first checkpoint, and start them again.
+
+    Then S3 and MLflow go away, until the training is over.
+    """
     cluster, logs = team.cluster, team.folder / "nodes.log"
     while not (found := (cluster.get("trainjobs") or {}).get("items")):
         assert not has_given_up()
@@ -250,8 +254,17 @@ def act_as_kubeflow_trainer(team, has_given_up):
         "containers"
     ]
 
+    relays = {name: Relay(team.environment[name]).connect() for name in ("AWS_ENDPOINT_URL", "MLFLOW_TRACKING_URI")}
+    impatient = {"AWS_MAX_ATTEMPTS": 1, "MLFLOW_HTTP_REQUEST_MAX_RETRIES": 0}
+
+    def wait_for(is_there):
+        while not is_there():
+            assert nodes[0].poll() is None, logs.read_text()
+            time.sleep(0.05)
+
     def start():
         shared = {"PET_NNODES": trainer["numNodes"], "PET_MASTER_ADDR": "127.0.0.1", "PET_MASTER_PORT": free_port()}
+        shared |= impatient | {name: relay.url for name, relay in relays.items()}
         values = os.environ | cluster.environment(container) | {name: str(value) for name, value in shared.items()}
         with logs.open("a") as log:
             options = {"stdout": log, "stderr": log, "cwd": team.folder}
@@ -263,23 +276,27 @@ def act_as_kubeflow_trainer(team, has_given_up):
 
     nodes = start()
     try:
-        while not team.objects("inkproof-data", "signatures/inkproof/checkpoints/"):
-            assert all(node.poll() is None for node in nodes), logs.read_text()
-            time.sleep(0.05)
+        wait_for(lambda: team.objects("inkproof-data", "signatures/inkproof/checkpoints/"))
         for node in nodes:
             kill(node)
         nodes = start()
+        for sign, change in (("Resuming after step", Relay.cut), ("is not stored yet", Relay.connect)):
+            wait_for(lambda: sign in logs.read_text())  # noqa: B023
+            for relay in relays.values():
+                change(relay)
         assert [node.wait(300) for node in nodes] == [0, 0], logs.read_text()
         state = "Complete"
     finally:
         for node in nodes:
             kill(node)
+        for relay in relays.values():
+            relay.cut()
         status = {"status": {"conditions": [{"type": state, "status": "True"}]}}
         cluster.kubectl("patch", "trainjob", job["metadata"]["name"], "--type=merge", "--patch", json.dumps(status))
     return job, logs.read_text()
 
 
-def test_joint_fine_tuning_on_two_nodes_which_resume_from_s3_in_the_same_run(team, third):
+def test_joint_fine_tuning_on_two_nodes_outlives_pre_emption_and_outages_in_one_run(team, third):
     demo = read_yaml(team.workspace / "params.yaml")["datasets"]["demo"]
     demo["train"] = {"steps": 30, "validations": 5, "also_on": ["bank"]}
     demo["msn"] = {"start_from": "models:/base@stable"}
@@ -298,6 +315,7 @@ def test_joint_fine_tuning_on_two_nodes_which_resume_from_s3_in_the_same_run(tea
 
     assert fourth.ran == {"borrow@demo-msn-bank", "evaluate@demo-msn"} and fourth.versions["demo"] == 2
     assert log.count("Resuming after step") == log.count("step 30:") == 1
+    assert "training goes on" in log and "will catch up" in log
     _, run = fourth.runs["demo"]
     parent, child = (team.card("demo", number) for number in "12")
     assert run.data.params["msn.start_from"] == "models:/base/1"

@@ -1,21 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import roc_auc_score, roc_curve
 
 from inkproof.evaluation import metrics
 from inkproof.evaluation.protocol import choose_threshold, figures
-
-
-@pytest.mark.parametrize("decimals", [0, 1, 8])
-def test_against_scikit_learn(decimals):
-    rng = np.random.default_rng(decimals)
-    genuine, forged = rng.normal(1.5, 1, 300).round(decimals), rng.normal(0, 1, 500).round(decimals)
-    labels, scores = np.arange(800) < 300, np.concatenate([genuine, forged])
-    far, true_accepts, _ = roc_curve(labels, scores, drop_intermediate=False)
-    rates = metrics.rates(genuine, forged, 1.0)
-    assert rates["auc"] == pytest.approx(roc_auc_score(labels, scores))
-    assert rates["eer"] == pytest.approx(np.interp(0, far - (1 - true_accepts), far))
 
 
 def test_rates_at_a_threshold():

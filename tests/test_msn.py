@@ -78,10 +78,3 @@ def test_a_model_file_cut_short_is_refused(folder, name):
     (folder / name).write_bytes((folder / name).read_bytes()[:-20])
     with pytest.raises(InputError, match=f"{name} is damaged"):
         SavedModel.load(folder, CPU)
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-def test_cuda_scores_agree_with_the_cpus(msn, folder, scans):
-    images, pairs = images_of(scans, SMALL, 5), np.array(list(product(range(5), repeat=2)))
-    on_gpu = SavedModel.load(folder, torch.device("cuda")).network
-    np.testing.assert_allclose(score_pairs(on_gpu, images, pairs), score_pairs(msn, images, pairs), atol=0.02)

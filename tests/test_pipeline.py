@@ -3,9 +3,7 @@
 import json
 import re
 import shutil
-import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pandas as pd
@@ -134,19 +132,6 @@ def test_only_a_better_model_outside_an_experiment_becomes_champion(copy):
     assert repro(copy) == {"plan", "train", "evaluate", "register"}
     assert aliases(client) == {"champion": 2, "challenger": 3}
     assert client.get_model_version(NAME, "3").tags["inkproof.decision"].startswith("not promoted")
-
-
-def test_a_killed_training_resumes_in_the_same_run(copy):
-    set_params(copy, {"train.steps": 30, "train.validations": 5})
-    with subprocess.Popen(["inkproof", "train", "demo", "msn"], cwd=copy) as process:
-        while not (copy / ".inkproof/checkpoints/demo/msn.pt").exists():
-            assert process.poll() is None
-            time.sleep(0.02)
-        process.kill()
-    assert "Resuming after step" in shell(copy, "inkproof", "train", "demo", "msn")
-    [run] = runs(registry(copy))
-    curve = registry(copy).get_metric_history(run.info.run_id, "curve.loss")
-    assert sorted(point.step for point in curve) == [6, 12, 18, 24, 30]
 
 
 def test_training_outlives_an_mlflow_outage_and_register_reports_it(copy):

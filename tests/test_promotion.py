@@ -1,8 +1,10 @@
 """Gates, the contest, promotion by hand, rollback and races, on a real MLflow server."""
 
+import json
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from urllib.request import urlopen
 
 import mlflow
 import numpy as np
@@ -10,16 +12,17 @@ import pandas as pd
 import pytest
 
 from benchmarks.server import serving
-from inkproof import Verifier
+from inkproof import InputError, Verifier
 from inkproof.config import Promote
 from inkproof.data.prepared import read_pairing
 from inkproof.evaluation.contest import compared
-from inkproof.models.card import read_card
+from inkproof.models.card import identity, read_card
 from inkproof.registry import champion
 from inkproof.registry.promotion import Evidence, consider
 from inkproof.registry.store import client, experiment_id
 from inkproof.registry.versions import ensure_version, registered_datasets
 from tests.helpers import altered_model
+from tests.relay import Relay
 
 GOOD_EERS = {"skilled": 0.1, "random": 0.05}
 WRITES = ["create_registered_model", "set_model_version_tag", "set_registered_model_alias"]
@@ -127,6 +130,55 @@ def test_only_a_clearly_better_model_wins_whatever_figures_it_brings(registry):
     for model in ("twin", "fair"):
         assert "not clearly better" in registry.offer(model, {"skilled": 0, "random": 0})
     assert client().get_registered_model(registry.name).aliases == {"champion": "2", "challenger": "4"}
+
+
+def test_a_service_restarts_from_its_copy_while_mlflow_is_down(registry, models, tmp_path):
+    registry.offer("good")
+    uri, cache = f"models:/{registry.name}@champion", tmp_path / "inkproof"
+    with Relay(mlflow.get_tracking_uri()) as relay, talking_to(relay.url):
+        expected = Verifier.load(uri, cache=cache).identity
+    down = {"MLFLOW_TRACKING_URI": relay.url, "XDG_CACHE_HOME": str(tmp_path), "INKPROOF_TOKENS": "a" * 24}
+    with serving(tmp_path, "inkproof", "serve", "--model", uri, MLFLOW_HTTP_REQUEST_MAX_RETRIES="0", **down) as address:
+        assert json.load(urlopen(f"{address}/health")) == {"model": expected}
+    assert [copy.stat().st_mode & 0o077 for copy in cache.iterdir()] == [0]
+
+
+def test_the_copy_follows_the_registry_and_stands_in_for_an_outage_alone(registry, models, tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    uri, cache = f"models:/{registry.name}@champion", tmp_path / "cache"
+    with Relay(mlflow.get_tracking_uri()) as relay, talking_to(relay.url):
+        for model in ("good", "fair"):
+            version = registry.add(model).version
+            client().set_registered_model_alias(registry.name, "champion", version)
+            assert Verifier.load(uri, cache=cache).identity == identity(models[model])
+        relay.cut()
+        assert Verifier.load(uri, cache=cache).identity == identity(models["fair"])
+        for other, kept in ((uri, None), (f"models:/{registry.name}/1", cache)):
+            with pytest.raises(InputError, match="is MLFLOW_TRACKING_URI right"):
+                Verifier.load(other, cache=kept)
+
+        [copy] = cache.iterdir()
+        whole = copy.read_bytes()
+        copy.write_bytes(whole[:9999])
+        with pytest.raises(InputError, match="is damaged"):
+            Verifier.load(uri, cache=cache)
+
+        copy.write_bytes(whole)
+        relay.connect()
+        client().delete_registered_model_alias(registry.name, "champion")
+        with pytest.raises(InputError, match="champion not found"):
+            Verifier.load(uri, cache=cache)
+        assert not copy.exists()
+
+
+@contextmanager
+def talking_to(uri):
+    before = mlflow.get_tracking_uri()
+    mlflow.set_tracking_uri(uri)
+    try:
+        yield
+    finally:
+        mlflow.set_tracking_uri(before)
 
 
 def test_noise_seldom_promotes():

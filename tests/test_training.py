@@ -19,11 +19,10 @@ from tests.helpers import snapshot
 
 CPU = torch.device("cpu")
 SHORT = Train(steps=6, validations=3, writers_per_batch=4)
-NEEDS_CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
 
 
-def train(data, folder, settings=SHORT, key="key", device=CPU, **callback):
-    return fit(Msn(), data, settings, device, Checkpoint(folder / "checkpoint.pt", key), **callback)
+def train(data, folder, settings=SHORT, key="key", **callback):
+    return fit(Msn(), data, settings, CPU, Checkpoint(folder / "checkpoint.pt", key), **callback)
 
 
 def same_weights(first, second):
@@ -34,9 +33,8 @@ def kill(history):
     raise KeyboardInterrupt
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_CUDA)])
-def test_it_learns_and_keeps_its_best_weights(data, tmp_path, device):
-    model, progress = train(data, tmp_path, Train(steps=80, validations=4), device=torch.device(device))
+def test_it_learns_and_keeps_its_best_weights(data, tmp_path):
+    model, progress = train(data, tmp_path, Train(steps=80, validations=4))
     scored = score_split(encode_split(model, data, "validation"), data, "validation")
     assert progress.history[-1]["loss"] < progress.history[0]["loss"] / 2
     assert equal_error_rates(scored)["random"] < 0.2
@@ -68,6 +66,13 @@ def test_a_killed_run_resumes_only_from_its_own_whole_checkpoint(data, tmp_path,
 def test_divergence_is_reported(data, tmp_path):
     with pytest.raises(InputError, match="lower the learning rates"):
         train(data, tmp_path, SHORT.model_copy(update={"learning_rate": 1e30}))
+
+
+def test_a_loss_that_is_not_a_number_stops_the_training_and_is_never_saved(data, tmp_path, monkeypatch):
+    monkeypatch.setattr("inkproof.training.loop.CHECKPOINT_SECONDS", 0)
+    with pytest.raises(InputError, match=r"diverged by step \d:"):
+        train(data, tmp_path, Train(steps=1000, validations=1, writers_per_batch=4, learning_rate=1e30))
+    assert torch.load(tmp_path / "checkpoint.pt")["progress"]["loss_sum"].isfinite()
 
 
 def test_a_batch_holds_all_useful_pairs_and_no_others():

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import nn
-from torch.autograd import DeviceType
 from torch.profiler import ProfilerActivity, profile
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -82,7 +81,8 @@ def _plainly(name: str, images: Pixels, pairs: Rows, learning: bool) -> float:
         else:
             model.score(plain.forward(model, *sides)).cpu()
 
-    return plain.BATCH / median_seconds(run, np.random.default_rng(0).choice(pairs, (1 + PLAIN_BATCHES, plain.BATCH)))
+    batches = np.random.default_rng(0).choice(pairs, (1 + PLAIN_BATCHES, plain.BATCH))
+    return plain.BATCH / median_seconds(run, batches)
 
 
 def _encoder_rates(name: str, size: tuple[int, int], learning: bool) -> tuple[float, float]:
@@ -103,7 +103,7 @@ def _encoder_rates(name: str, size: tuple[int, int], learning: bool) -> tuple[fl
 
         with FlopCounterMode(display=False) as counter:
             run(None)
-        return counter.get_total_flops() / median_seconds(run, range(6)) / 1e9
+        return float(counter.get_total_flops()) / median_seconds(run, range(6)) / 1e9
 
     def convolution(channels: int, side: int) -> float:
         layer = nn.Conv2d(channels, channels, 3, padding=1, bias=False).to(device)
@@ -133,4 +133,4 @@ def _stepping(steps: int) -> tuple[float, float]:
         return step, 0
     with profile(activities=[ProfilerActivity.CUDA]) as trace:
         seconds(run, 5)
-    return step, sum(event.device_time for event in trace.events() if event.device_type == DeviceType.CUDA) / 5e6
+    return step, sum(event.device_time for event in trace.events() if event.device_type.name == "CUDA") / 5e6

@@ -30,14 +30,14 @@ class Row(NamedTuple):
     def as_record(self) -> dict[str, Any]:
         figures = {"ours": self.ours, "theirs": self.theirs, "ratio": self.ours / self.theirs}
         record = self._asdict() | {name: float(f"{value:.4g}") for name, value in figures.items()}
-        device = record.pop("device")
-        return record | {"hardware": results.hardware(device)}
+        del record["device"]
+        return record | {"hardware": results.hardware(self.device)}
 
 
 def seconds(action: Callable[..., object], *arguments: object) -> float:
     start = time.perf_counter()
     action(*arguments)
-    if torch.cuda.is_initialized():
+    if torch.cuda.is_available():
         torch.cuda.synchronize()
     return time.perf_counter() - start
 

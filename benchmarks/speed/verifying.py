@@ -4,7 +4,7 @@ import base64
 import json
 import secrets
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir, closing
 from functools import partial
@@ -127,5 +127,5 @@ def _nothing_to_do() -> Row:
     return Row("dvc repro with nothing to do, besides register", "cedar", "s", ours, "`dvc status` alone", floor)
 
 
-def _median_of(commands: list[tuple[object, ...]]) -> float:
+def _median_of(commands: Iterable[tuple[object, ...]]) -> float:
     return median_seconds(lambda words: command(*words), commands)

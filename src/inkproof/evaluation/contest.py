@@ -9,10 +9,10 @@ import pandas as pd
 
 from inkproof.data.pairs import GENUINE_PAIR
 from inkproof.data.splits import VALIDATION
-from inkproof.evaluation.metrics import Scores
 from inkproof.evaluation.protocol import equal_error_rates, resampled, selection_error
 from inkproof.evaluation.transfer import scored_afresh
 from inkproof.models.saved import SavedModel
+from inkproof.models.scores import Scores
 
 MIN_PEOPLE = 5  # resampling fewer cannot tell a gain from luck
 RESAMPLES = 2000

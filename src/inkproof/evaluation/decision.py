@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from inkproof.data.pairs import FORGERY_KINDS, GENUINE_PAIR
 from inkproof.errors import InputError
-from inkproof.evaluation.metrics import Scores, logit, sigmoid
 from inkproof.models.card import Calibration, Fusion, Level
+from inkproof.models.scores import Scores, logit, sigmoid
 
 GENUINE, REVIEW, FORGED = "genuine", "review", "forged"
 IMITATED = "imitated"  # a kind of query, for calibration only

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from inkproof.evaluation.metrics import Scores, logit
 from inkproof.imaging.decode import Pixels
 from inkproof.models.base import SignatureModel
 from inkproof.models.inference import compare_all, encode
+from inkproof.models.scores import Scores, logit
 
 GRID, PANEL = (4, 8), (440, 220)
 FOR, AGAINST = (40, 110, 255), (255, 60, 30)

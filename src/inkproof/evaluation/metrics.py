@@ -6,20 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Scores = NDArray[np.float64]
+from inkproof.models.scores import Scores
 
 # Intervals are computed on this many thresholds, which is exact to about a tenth of a point.
 GRID = 1024
 RESAMPLES_AT_ONCE = 200
-
-
-def logit(scores: Any) -> Scores:
-    clipped = np.clip(scores, 1e-15, 1 - 1e-15)
-    return np.asarray(np.log(clipped) - np.log1p(-clipped))
-
-
-def sigmoid(logits: Any) -> Scores:
-    return np.asarray(np.exp(-np.logaddexp(0, -logits)))
 
 
 def error_curve(genuine: Scores, forged: Scores) -> tuple[Scores, Scores, Scores]:

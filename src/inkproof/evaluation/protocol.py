@@ -9,9 +9,9 @@ import pandas as pd
 from inkproof.data.pairs import FORGERY_KINDS, GENUINE_PAIR
 from inkproof.data.prepared import Prepared
 from inkproof.evaluation import metrics
-from inkproof.evaluation.metrics import Scores
 from inkproof.models.base import SignatureModel
 from inkproof.models.inference import Encoded
+from inkproof.models.scores import Scores
 
 CURVE_POINTS = 200
 

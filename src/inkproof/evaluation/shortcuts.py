@@ -11,9 +11,9 @@ from inkproof.data.pairs import GENUINE_PAIR, SKILLED
 from inkproof.data.prepared import Prepared
 from inkproof.data.splits import TRAIN
 from inkproof.evaluation import metrics
-from inkproof.evaluation.metrics import Scores
 from inkproof.evaluation.report import LEAK_BELOW
 from inkproof.models.inference import Encoded
+from inkproof.models.scores import Scores
 
 CUES = {
     "paper_tint": ["paper"],

@@ -14,13 +14,13 @@ from inkproof.data.pairs import GENUINE_PAIR, Rows
 from inkproof.data.prepared import Part, read_pairing
 from inkproof.data.splits import TEST
 from inkproof.errors import InputError
-from inkproof.evaluation.metrics import Scores
 from inkproof.evaluation.protocol import figures
 from inkproof.imaging.preprocess import preprocess_or_blank
 from inkproof.models.card import Preprocessing
 from inkproof.models.inference import score_pairs
 from inkproof.models.lineage import people_met
 from inkproof.models.saved import SavedModel
+from inkproof.models.scores import Scores
 
 
 def scored_afresh(models: list[SavedModel], raw: Path, paired: Path, split: str) -> tuple[pd.DataFrame, list[Scores]]:

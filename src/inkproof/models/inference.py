@@ -15,6 +15,7 @@ from inkproof.data.pairs import Rows
 from inkproof.imaging.decode import Pixels
 from inkproof.models.base import SignatureModel
 from inkproof.models.runtime import to_device
+from inkproof.models.scores import Scores
 
 # On a CPU, activations should stay in the cache: two full-size images. A GPU wants to be filled.
 PIXELS_PER_BATCH = {"cpu": 2 * 155 * 220, "cuda": 256 * 155 * 220}
@@ -42,7 +43,7 @@ def _encoded_batches(model: SignatureModel, images: Pixels, rows: Rows) -> Itera
 
 
 @torch.inference_mode()
-def compare(model: SignatureModel, features: Tensor, pairs: Rows) -> NDArray[np.float64]:
+def compare(model: SignatureModel, features: Tensor, pairs: Rows) -> Scores:
     """The score of each pair: a reference's row of `features`, and a query's."""
     size = model.pairs_at_once * PAIR_BATCHES[features.device.type]
     batches = torch.split(torch.from_numpy(pairs).to(features.device), size)
@@ -50,7 +51,7 @@ def compare(model: SignatureModel, features: Tensor, pairs: Rows) -> NDArray[np.
     return model.score(logits.double()).cpu().numpy()
 
 
-def compare_all(model: SignatureModel, references: Tensor, queries: Tensor) -> NDArray[np.float64]:
+def compare_all(model: SignatureModel, references: Tensor, queries: Tensor) -> Scores:
     """A (references, queries) table of scores."""
     shape = len(references), len(queries)
     pairs = np.indices(shape).reshape(2, -1).T + np.array([0, len(references)])
@@ -74,7 +75,7 @@ class Encoded:
     def __getitem__(self, rows: Rows) -> Tensor:
         return torch.from_numpy(self.features[self.rows.searchsorted(rows)]).to(self.model.device)
 
-    def score(self, pairs: Rows) -> NDArray[np.float64]:
+    def score(self, pairs: Rows) -> Scores:
         """`pairs` has the rows of a reference and a query on each line."""
         size, scores = max(1, BYTES_AT_ONCE // (2 * self.features[0].nbytes)), []
         for start in range(0, len(pairs), size):
@@ -83,5 +84,5 @@ class Encoded:
         return np.concatenate(scores)
 
 
-def score_pairs(model: SignatureModel, images: Pixels, pairs: Rows) -> NDArray[np.float64]:
+def score_pairs(model: SignatureModel, images: Pixels, pairs: Rows) -> Scores:
     return Encoded.of(model, images, pairs).score(pairs)

@@ -11,7 +11,6 @@ import torch
 from safetensors.torch import load_file, save
 
 from inkproof.errors import InputError, UnusableImage
-from inkproof.evaluation.metrics import logit
 from inkproof.files import file_digest, replacing, write_json
 from inkproof.imaging.preprocess import preprocess
 from inkproof.models.architectures import build
@@ -19,6 +18,7 @@ from inkproof.models.base import SignatureModel
 from inkproof.models.card import CARD, WEIGHTS, Card, Probe, read_card
 from inkproof.models.inference import score_pairs
 from inkproof.models.probe import TOLERANCE, probe_files
+from inkproof.models.scores import logit
 
 SIDES = ("reference", "query")
 

@@ -47,7 +47,8 @@ class Attention(nn.Module):
         attended = gated * F.interpolate(1 + self.spatial(gate).sigmoid(), size)
         weights: Tensor = self.channel(attended.mean((2, 3)))
         if self.with_maximum:
-            weights = weights + self.channel(F.max_pool2d(attended, size).flatten(1))  # (6)
+            columns = F.max_pool2d(attended, (size[0], 1))  # in one step, a GPU would give a whole map to one thread
+            weights = weights + self.channel(F.max_pool2d(columns, (1, size[1])).flatten(1))  # (6)
         return attended * weights.sigmoid()[..., None, None]
 
 

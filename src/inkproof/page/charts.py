@@ -7,8 +7,8 @@ import pandas as pd
 
 from inkproof.data.pairs import FORGERY_KINDS, GENUINE_PAIR, KINDS
 from inkproof.evaluation.decision import Policy
-from inkproof.evaluation.metrics import logit
 from inkproof.evaluation.protocol import roc
+from inkproof.models.scores import logit
 from inkproof.page.drawing import Picture, chart
 
 COLOURS = dict(zip(KINDS, ("#0072b2", "#d55e00", "#009e73"), strict=True))

@@ -1,9 +1,9 @@
 """A copy of the model that a service last loaded, so that it can start while MLflow is down."""
 
 import logging
-import os
 import shutil
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 
 import mlflow
@@ -23,6 +23,8 @@ def fetch_or_recall(uri: str, into: Path, cache: Path) -> Path:
     try:
         folder = fetch(uri, into / "fetched")
     except Exception as error:  # each artifact store has errors of its own
+        if _is_an_answer(error):
+            _discard(copy)
         if _is_an_answer(error) or not copy.exists():
             raise
         return _recall(copy, into / "recalled", uri, error)
@@ -32,9 +34,14 @@ def fetch_or_recall(uri: str, into: Path, cache: Path) -> Path:
                 archive.write(folder / name, name)
     except OSError as error:
         log.warning("No copy of %s could be kept, so the next start needs MLflow. %s", uri, error)
-        if os.access(cache, os.W_OK):  # it may be of a version that was rolled back
-            copy.unlink(missing_ok=True)
+        _discard(copy)
     return folder
+
+
+def _discard(copy: Path) -> None:
+    """What was withdrawn or replaced must not come back with the next outage."""
+    with suppress(OSError):
+        copy.unlink()
 
 
 def _is_an_answer(error: BaseException) -> bool:

@@ -9,12 +9,13 @@ from inkproof.data.pairs import GENUINE_PAIR, RANDOM, SKILLED
 from inkproof.data.prepared import Prepared
 from inkproof.data.splits import VALIDATION
 from inkproof.evaluation.decision import DEFAULT_RATE, IMITATED, RATES
-from inkproof.evaluation.metrics import Scores, logit, sigmoid, upper_bounds
+from inkproof.evaluation.metrics import upper_bounds
 from inkproof.evaluation.protocol import encode_split
 from inkproof.evaluation.trials import Sitting, sittings, with_more_than
 from inkproof.models.base import SignatureModel
 from inkproof.models.card import Bound, Calibration, Fusion, Level
 from inkproof.models.inference import Encoded, compare_all, encode
+from inkproof.models.scores import Scores, logit, sigmoid
 from inkproof.training.imitation import imitate
 
 MAX_REFERENCES = 10

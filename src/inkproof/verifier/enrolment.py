@@ -15,10 +15,10 @@ from safetensors import SafetensorError
 
 from inkproof.errors import InputError
 from inkproof.evaluation.decision import Panels, Policy
-from inkproof.evaluation.metrics import Scores
 from inkproof.files import MAX_FILE_BYTES, bytes_digest, digest, read_limited, replacing
 from inkproof.imaging.copies import is_copy
 from inkproof.imaging.decode import Pixels
+from inkproof.models.scores import Scores
 
 FORMAT_VERSION = 1
 _KEY = "inkproof.enrolment"

@@ -5,7 +5,7 @@ from typing import Self
 
 from inkproof.errors import some
 from inkproof.evaluation.decision import FORGED, GENUINE, REVIEW, Policy, percent
-from inkproof.evaluation.metrics import Scores, logit, sigmoid
+from inkproof.models.scores import Scores, logit, sigmoid
 from inkproof.verifier.enrolment import Sample, Signer
 
 UNCALIBRATED = "the model is of format 1 and has no thresholds for verdicts: train it again"

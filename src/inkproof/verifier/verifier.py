@@ -15,7 +15,6 @@ from torch import Tensor
 
 from inkproof.errors import InputError, UnusableImage
 from inkproof.evaluation.decision import DEFAULT_RATE, Policy, check_rate
-from inkproof.evaluation.metrics import Scores
 from inkproof.imaging import copies
 from inkproof.imaging.decode import Pixels
 from inkproof.imaging.preprocess import fitted, ink_of
@@ -23,6 +22,7 @@ from inkproof.models.card import identity
 from inkproof.models.inference import compare_all, encode
 from inkproof.models.runtime import best_device, keep_a_little_freed_memory
 from inkproof.models.saved import SavedModel
+from inkproof.models.scores import Scores
 from inkproof.verifier.enrolment import Enrolment, Sample, Signer, as_png
 from inkproof.verifier.memory import Memory
 from inkproof.verifier.references import Given, Named, References, flattened, named, sole_enrolment
