@@ -1,8 +1,11 @@
 """What each of our programs sets up first, and a library must not."""
 
+import gc
 import logging
 import os
 import sys
+from importlib import import_module
+from types import ModuleType
 
 ENVIRONMENT = {
     "HF_HUB_DISABLE_TELEMETRY": "1",
@@ -21,3 +24,15 @@ def set_up() -> None:
     log = logging.getLogger("inkproof")
     log.handlers, log.propagate = [logging.StreamHandler(sys.stdout)], False
     log.setLevel(logging.INFO)
+
+
+def load(module: str) -> ModuleType:
+    """Import it out of the collector's sight. Sweeping torch and MLflow, then and at exit, takes a second."""
+    if module not in sys.modules:
+        gc.disable()
+        try:
+            import_module(module)
+        finally:
+            gc.freeze()
+            gc.enable()
+    return sys.modules[module]

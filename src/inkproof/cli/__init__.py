@@ -3,7 +3,6 @@
 import sys
 import traceback
 from collections.abc import Sequence
-from importlib import import_module
 
 from inkproof import process
 from inkproof.cli.arguments import parser
@@ -16,7 +15,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     process.set_up()
     try:
         module, function = arguments.run.split(".")
-        return int(getattr(import_module(f"inkproof.cli.{module}"), function)(arguments) or 0)
+        return int(getattr(process.load(f"inkproof.cli.{module}"), function)(arguments) or 0)
     except (InputError, OSError) as error:
         print(f"inkproof: {error}", file=sys.stderr)
         return 2

@@ -8,7 +8,6 @@ from torch import Tensor, nn
 
 class SignatureModel(nn.Module, ABC):
     embedding_size: int  # 0 if an image alone is not described
-    pairs_at_once = 2048  # as many as `compare` should be given on a CPU
     learns_in_bf16_on_cpu = False
 
     @property
@@ -27,6 +26,10 @@ class SignatureModel(nn.Module, ABC):
         """The same for pairs that name rows of `features`, which lets a model share work between them."""
         # Unlike indexing, index_select sums its gradient in a fixed order on the CPU.
         return self.compare(features.index_select(0, references), features.index_select(0, queries))
+
+    def pairs_at_once(self, features: Tensor) -> int:
+        """As many as `compare` should be given on a CPU."""
+        return 2048
 
     def score(self, logits: Tensor) -> Tensor:
         """The vote: more than half of the heads pass a threshold exactly when the lower median does."""

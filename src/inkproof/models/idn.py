@@ -50,7 +50,7 @@ class Merge(nn.Module):
 class IDN(SignatureModel):
     """Double Stream is the same without the inverse stream, and so without attention and with one pair."""
 
-    embedding_size, pairs_at_once = CHANNELS[-1], 256
+    embedding_size = CHANNELS[-1]
 
     def __init__(self, with_inverse: bool) -> None:
         super().__init__()
@@ -81,6 +81,9 @@ class IDN(SignatureModel):
             features.index_select(0, references), features.index_select(0, queries), reference_rows, query_rows
         )
 
+    def pairs_at_once(self, features: Tensor) -> int:
+        return 256
+
     def _merged(self, references: Tensor, tests: Tensor, *rows: Tensor) -> Tensor:
         references, tests = (maps.permute(0, 1, 4, 2, 3) for maps in (references, tests))
         heads = zip(self.merges, self.pairs, strict=True)
@@ -90,7 +93,7 @@ class IDN(SignatureModel):
 class SingleStream(SignatureModel):
     """Reference and test are two channels of one input, so nothing can be done before they meet."""
 
-    embedding_size, pairs_at_once = 0, 4
+    embedding_size = 0
 
     def __init__(self) -> None:
         super().__init__()
@@ -104,6 +107,9 @@ class SingleStream(SignatureModel):
         [maps] = through(self.stages, torch.cat([reference, query], 1))
         logits: Tensor = self.output(maps.mean((2, 3)))
         return logits
+
+    def pairs_at_once(self, features: Tensor) -> int:
+        return 4
 
 
 def idn(design: Idn) -> SignatureModel:

@@ -19,7 +19,7 @@ from inkproof.models.scores import Scores
 
 # On a CPU, activations should stay in the cache: two full-size images. A GPU wants to be filled.
 PIXELS_PER_BATCH = {"cpu": 2 * 155 * 220, "cuda": 256 * 155 * 220}
-PAIR_BATCHES = {"cpu": 1, "cuda": 16}
+PAIR_BATCHES = {"cpu": 1, "cuda": 32}
 BYTES_AT_ONCE = 256 << 20  # of features
 
 
@@ -45,7 +45,7 @@ def _encoded_batches(model: SignatureModel, images: Pixels, rows: Rows) -> Itera
 @torch.inference_mode()
 def compare(model: SignatureModel, features: Tensor, pairs: Rows) -> Scores:
     """The score of each pair: a reference's row of `features`, and a query's."""
-    size = model.pairs_at_once * PAIR_BATCHES[features.device.type]
+    size = model.pairs_at_once(features) * PAIR_BATCHES[features.device.type]
     batches = torch.split(torch.from_numpy(pairs).to(features.device), size)
     logits = torch.cat([model.compare_rows(features, *batch.T) for batch in batches])
     return model.score(logits.double()).cpu().numpy()

@@ -12,11 +12,11 @@ DESCRIPTOR = 64
 REACH = (0.5, 1.0)  # cells lie from minus this to this, down and across; a match loses their squared distance
 MONOTONY_WEIGHT = 0.3
 LOGITS_PER_COSINE = 36.0
+MATCHES_IN_CACHE = 1 << 20
 
 
 class InkNet(SignatureModel):
     embedding_size = 0
-    pairs_at_once = 8  # their tables of matches stay in the cache
     learns_in_bf16_on_cpu = True
 
     def __init__(self, design: Inknet) -> None:
@@ -42,6 +42,9 @@ class InkNet(SignatureModel):
         # A signature whose cells all look alike is easy to match by chance, so it must be matched more closely.
         monotony = (first_ink.mT @ first).square().sum(2, keepdim=True)
         return LOGITS_PER_COSINE * (likeness - MONOTONY_WEIGHT * monotony - self.even_odds).flatten(1)
+
+    def pairs_at_once(self, features: Tensor) -> int:
+        return max(1, MATCHES_IN_CACHE // features.shape[1:3].numel() ** 2)
 
 
 def best_matches(first: Tensor, second: Tensor, detours: Tensor) -> tuple[Tensor, Tensor]:
