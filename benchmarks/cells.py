@@ -18,6 +18,7 @@ import torch
 
 from benchmarks import accuracy, reproduction, results
 from inkproof import process
+from inkproof.allocator import keep_freed_memory
 from inkproof.config import Settings
 from inkproof.data.ingest import ingest
 from inkproof.data.layouts import recognise
@@ -32,7 +33,7 @@ from inkproof.files import digest
 from inkproof.models import lineage
 from inkproof.models.base import SignatureModel
 from inkproof.models.card import TrainedOn
-from inkproof.models.runtime import best_device, keep_freed_memory
+from inkproof.models.runtime import best_device
 from inkproof.stages import pairs, preprocess
 from inkproof.training.calibration import calibrate
 from inkproof.training.checkpoint import Checkpoint, Progress

@@ -13,13 +13,13 @@ from PIL import Image
 
 from benchmarks import results
 from benchmarks.captures import CAPTURES, clean, saved
+from inkproof.allocator import keep_freed_memory
 from inkproof.config import load_params
 from inkproof.data.prepared import read_pairing
 from inkproof.data.splits import VALIDATION
 from inkproof.errors import UnusableImage
 from inkproof.evaluation.protocol import equal_error_rates
 from inkproof.models.inference import Encoded, compare, encode
-from inkproof.models.runtime import keep_freed_memory
 from inkproof.verifier.verifier import Verifier
 from inkproof.workspace import paths
 

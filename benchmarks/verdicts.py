@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import results
+from inkproof.allocator import keep_freed_memory
 from inkproof.config import Settings, load_params
 from inkproof.data.manifest import GENUINE
 from inkproof.data.pairs import SKILLED
@@ -21,7 +22,7 @@ from inkproof.evaluation.decision import IMITATED
 from inkproof.evaluation.protocol import encode_split
 from inkproof.evaluation.trials import sittings, verdict_figures
 from inkproof.files import read_json
-from inkproof.models.runtime import best_device, keep_freed_memory
+from inkproof.models.runtime import best_device
 from inkproof.training.calibration import calibrate
 from inkproof.training.checkpoint import Checkpoint
 from inkproof.training.loop import fit

@@ -10,12 +10,13 @@ import torch
 
 from benchmarks import plain
 from benchmarks.speed.timing import Row, apart, prepared, seconds
+from inkproof.allocator import keep_freed_memory
 from inkproof.config import Msn, Train
 from inkproof.data.pairs import GENUINE_PAIR, KINDS, make_pairs
 from inkproof.data.splits import VALIDATION
 from inkproof.evaluation.protocol import encode_split, equal_error_rates, score_split, selection_error
 from inkproof.models.msn import MSN
-from inkproof.models.runtime import best_device, keep_freed_memory
+from inkproof.models.runtime import best_device
 from inkproof.training.checkpoint import Checkpoint
 from inkproof.training.loop import fit
 

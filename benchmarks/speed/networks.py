@@ -13,6 +13,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks import plain
 from benchmarks.speed.timing import Row, apart, median_seconds, prepared, seconds
+from inkproof.allocator import keep_freed_memory
 from inkproof.config import DESIGNS, Settings
 from inkproof.data.pairs import RANDOM, Rows, make_pairs
 from inkproof.data.prepared import Prepared
@@ -20,7 +21,7 @@ from inkproof.data.splits import TRAIN
 from inkproof.imaging.decode import Pixels
 from inkproof.models.architectures import ARCHITECTURES, build
 from inkproof.models.inference import as_input, encode, score_pairs
-from inkproof.models.runtime import best_device, keep_freed_memory, mixed_precision
+from inkproof.models.runtime import best_device, mixed_precision
 from inkproof.training.augment import augment
 from inkproof.training.batches import Batches
 from inkproof.training.learner import Learner

@@ -1,7 +1,7 @@
 """From a file's bytes to a model's input, on one core."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,24 +12,32 @@ from PIL import Image
 from skimage import filters, transform
 
 from benchmarks.cells import ensure_raw
-from benchmarks.speed.timing import Row, seconds
+from benchmarks.speed.timing import Row, apart, median_seconds
+from inkproof.allocator import keep_a_little_freed_memory
 from inkproof.config import Profile
 from inkproof.data.manifest import read_manifest
 from inkproof.errors import UnusableImage
 from inkproof.imaging.preprocess import preprocess
 from inkproof.workspace import paths
 
-FILES, CANVAS = 300, (952, 1360)
+FILES, CANVAS = 150, (952, 1360)
 
 
-def rows(archives: Path | None) -> Iterator[Row]:
+def rows(archives: Path | None) -> list[Row]:
+    return apart(_rows, archives)  # OpenCV's threads are set for a whole process
+
+
+def _rows(archives: Path | None) -> list[Row]:
+    found = []
     cv2.setNumThreads(1)
+    keep_a_little_freed_memory()  # as the stage's workers and a verifier do; the baseline gains by it too
     for dataset in ("cedar", "bhsig-h", "utsig", "chisig"):
         ensure_raw(dataset, archives)
         chosen = read_manifest(paths.raw(dataset)).path.sample(FILES, random_state=0)
         files = [(paths.raw(dataset) / path).read_bytes() for path in chosen]
         ours, theirs = (_rate(way, files) for way in (partial(preprocess, profile=Profile()), _as_signet))
-        yield Row("preprocessing, one core", dataset, "images/s", ours, "SigNet's steps in scikit-image", theirs)
+        found.append(Row("preprocessing, one core", dataset, "images/s", ours, "SigNet's steps", theirs))
+    return found
 
 
 def _rate(way: Callable[[bytes], object], files: list[bytes]) -> float:
@@ -38,8 +46,7 @@ def _rate(way: Callable[[bytes], object], files: list[bytes]) -> float:
             with suppress(UnusableImage):
                 way(file)
 
-    run(files[:10])
-    return len(files) / seconds(run, files)
+    return len(files) / median_seconds(run, [files[:10], files, files, files])
 
 
 def _as_signet(file: bytes) -> object:

@@ -11,6 +11,8 @@ from typing import TypeVar
 import cv2
 from tqdm import tqdm
 
+from inkproof.allocator import keep_a_little_freed_memory
+
 WORKERS = min(os.cpu_count() or 1, 8)  # a pod sees all of its node's cores
 WORTH_PROCESSES = 1000  # items: processes take a second to start, and threads spend a third of theirs on the GIL
 ITEMS_A_TASK, ITEMS_A_ROUND = 16, 512
@@ -35,6 +37,7 @@ def _pool(items: int) -> Executor:
 
 def _start_worker() -> None:
     cv2.setNumThreads(1)
+    keep_a_little_freed_memory()
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 

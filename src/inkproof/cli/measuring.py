@@ -4,13 +4,13 @@ import json
 import logging
 from argparse import Namespace
 
+from inkproof.allocator import keep_freed_memory
 from inkproof.cli.outputs import prepare_out
 from inkproof.cli.workspace import settings_of
 from inkproof.data.splits import TEST
 from inkproof.errors import InputError
 from inkproof.evaluation.report import rate_rows, table
 from inkproof.files import replacing
-from inkproof.models.runtime import keep_freed_memory
 from inkproof.workspace import paths
 
 log = logging.getLogger(__name__)

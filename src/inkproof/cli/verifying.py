@@ -7,13 +7,13 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
+from inkproof.allocator import keep_freed_memory
 from inkproof.cli.extras import require
 from inkproof.cli.outputs import prepare_out
 from inkproof.errors import InputError, some
 from inkproof.files import replacing
 from inkproof.imaging.scan import Box, Scan
 from inkproof.models.card import CARD, WEIGHTS
-from inkproof.models.runtime import keep_freed_memory
 from inkproof.verifier.batch import score_csv
 from inkproof.verifier.enrolment import holds_an_enrolment
 from inkproof.verifier.verifier import Verifier

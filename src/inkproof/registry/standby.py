@@ -21,7 +21,7 @@ def fetch_or_recall(uri: str, into: Path, cache: Path) -> Path:
     # One file, so that a killed write cannot pair one version's card with another's weights.
     copy = cache / f"{digest(mlflow.get_registry_uri(), uri)[:32]}.zip"
     try:
-        folder = fetch(uri, into / "fetched")
+        folder = fetch(uri, into)
     except Exception as error:  # each artifact store has errors of its own
         if _is_an_answer(error):
             _discard(copy)

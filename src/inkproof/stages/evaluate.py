@@ -4,6 +4,7 @@ import logging
 
 import pandas as pd
 
+from inkproof.allocator import keep_freed_memory
 from inkproof.config import Architecture, Settings
 from inkproof.data.prepared import Prepared
 from inkproof.data.splits import TEST
@@ -15,7 +16,7 @@ from inkproof.evaluation.report import report
 from inkproof.files import write_json, write_text
 from inkproof.models.card import Preprocessing, identity
 from inkproof.models.lineage import seen_before
-from inkproof.models.runtime import best_device, keep_freed_memory
+from inkproof.models.runtime import best_device
 from inkproof.models.saved import SavedModel
 from inkproof.page.render import render
 from inkproof.registry.store import tolerating_outage

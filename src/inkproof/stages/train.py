@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from inkproof.allocator import keep_freed_memory
 from inkproof.config import Architecture, Design, Settings
 from inkproof.data.manifest import SYNTHETIC, read_origin
 from inkproof.data.prepared import IMAGES, PAIRS, SPLIT_IMAGES, Part, Prepared
@@ -16,7 +17,7 @@ from inkproof.errors import InputError
 from inkproof.files import digest, file_digest, write_json
 from inkproof.models import lineage
 from inkproof.models.card import Card, Preprocessing, Thresholds
-from inkproof.models.runtime import best_device, keep_freed_memory
+from inkproof.models.runtime import best_device
 from inkproof.models.saved import SavedModel
 from inkproof.registry import download
 from inkproof.registry.tracking import Training, log_curves_if_possible

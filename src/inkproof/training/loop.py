@@ -11,6 +11,7 @@ import torch
 from torch.optim.swa_utils import update_bn
 from tqdm import tqdm
 
+from inkproof.allocator import return_freed_memory
 from inkproof.config import Design, Inknet, Train
 from inkproof.data.prepared import Prepared
 from inkproof.data.splits import VALIDATION
@@ -19,7 +20,6 @@ from inkproof.evaluation.protocol import choose_threshold, encode_split, equal_e
 from inkproof.models.architectures import build
 from inkproof.models.base import SignatureModel
 from inkproof.models.inknet import InkNet
-from inkproof.models.runtime import return_freed_memory
 from inkproof.training.augment import augment
 from inkproof.training.batches import Batches
 from inkproof.training.checkpoint import Checkpoint, History, Progress

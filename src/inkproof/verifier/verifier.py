@@ -13,6 +13,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
+from inkproof.allocator import keep_a_little_freed_memory
 from inkproof.errors import InputError, UnusableImage
 from inkproof.evaluation.decision import DEFAULT_RATE, Policy, check_rate
 from inkproof.imaging import copies
@@ -20,7 +21,7 @@ from inkproof.imaging.decode import Pixels
 from inkproof.imaging.preprocess import fitted, ink_of
 from inkproof.models.card import identity
 from inkproof.models.inference import compare_all, encode
-from inkproof.models.runtime import best_device, keep_a_little_freed_memory
+from inkproof.models.runtime import best_device
 from inkproof.models.saved import SavedModel
 from inkproof.models.scores import Scores
 from inkproof.verifier.enrolment import Enrolment, Sample, Signer, as_png
