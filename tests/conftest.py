@@ -27,9 +27,7 @@ os.environ |= ENVIRONMENT | {"DVC_NO_ANALYTICS": "1", "MLFLOW_ALLOW_PICKLE_DESER
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 # Nothing of the developer's own may be reached.
 for name in [
-    name
-    for name in os.environ
-    if name.startswith(("AWS_", "KUBEFLOW_", "KF_PIPELINES_", "MLFLOW_TRACKING_", "XDG_CACHE_"))
+    name for name in os.environ if name.startswith(("AWS_", "KUBEFLOW_", "KF_PIPELINES_", "MLFLOW_TRACKING_"))
 ]:
     del os.environ[name]
 EMPTY_FILE = str(Path(__file__).with_name("__init__.py"))

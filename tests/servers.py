@@ -92,7 +92,7 @@ class Cluster:
     def process_of(self, kind, name, **changes):
         """A workload's command and options for Popen, as the kubelet would resolve them."""
         [container] = self.get(kind, name)["spec"]["template"]["spec"]["containers"]
-        values = self.environment(container) | {"HOME": str(self.folder)} | changes
+        values = self.environment(container) | dict.fromkeys(["HOME", "XDG_CACHE_HOME"], str(self.folder)) | changes
         words = container.get("command", []) + container.get("args", [])
         command = [re.sub(r"\$\((\w+)\)", lambda match: values[match[1]], word) for word in words]
         return command, {"env": os.environ | {"PATH": path_with_servers()} | values, "cwd": self.folder}

@@ -27,7 +27,8 @@ def test_on_cuda_it_learns_resumes_and_verifies_as_on_the_cpu(name, data, scans,
     checkpoint = Checkpoint(tmp_path / "checkpoint.pt", "key")
     with pytest.raises(ZeroDivisionError):
         fit(*training, checkpoint, lambda history: 1 / 0)
-    model, progress = fit(*training, checkpoint)
+    model, progress = fit(*training, checkpoint, (validations := []).append)
+    assert len(validations) == 3
     assert progress.history[-1]["loss"] < 0.8 * progress.history[0]["loss"]
     assert progress.history[-1]["random_eer"] < 0.25
 

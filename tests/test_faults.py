@@ -19,7 +19,7 @@ from inkproof.config import load_params
 from inkproof.data.manifest import read_manifest
 from inkproof.files import file_digest
 from inkproof.models.card import identity
-from tests.helpers import set_params, shell, snapshot
+from tests.helpers import set_params, shell, snapshot, write_files
 from tests.test_pipeline import aliases, registry, runs
 
 KILLS = 5
@@ -32,6 +32,7 @@ PROCESSES.set_forkserver_preload([__name__, "inkproof.stages.train", "inkproof.s
 def _run(folder, words):
     os.setsid()
     os.chdir(folder)
+    os.dup2(os.open("log", os.O_WRONLY | os.O_APPEND | os.O_CREAT), 1)
     sys.exit(main(list(map(str, words))))
 
 
@@ -96,19 +97,34 @@ def test_only_the_same_source_finishes_a_killed_import(workspace, scans, inkproo
     assert "exists" in inkproof("import", "own", scans, status=2)
 
 
+def test_a_failed_import_gives_no_right_to_replace(workspace, scans, inkproof, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("inkproof.workspace.importing.dvc", lambda *words: signal.raise_signal(signal.SIGINT))
+        inkproof("import", "own", scans, status=130)
+    write_files(workspace / "data/raw/own", ["dataset.json"])  # a colleague's, since pulled
+    assert "exists" in inkproof("import", "own", scans, status=2)
+
+
 def test_a_training_killed_at_random_gives_the_same_model_in_one_run(copies):
     calm, killed = copies("calm"), copies("killed")
     for folder in (calm, killed):
         shutil.rmtree(folder / "models")
-        set_params(folder, {"train": {"steps": 20, "validations": 5, "writers_per_batch": 4}})
+        set_params(folder, {"train": {"steps": 10, "validations": 5, "start_scale": 1}, "split.validation": 0.1})
+        set_params(folder, {"train.writers_per_batch": 4})
+        finish(folder, "pairs", "demo")
     seconds, model = finish(calm, *TRAIN), "models/demo/msn"
-    for _ in killed_at_random(0.7 * seconds, killed, *TRAIN):
+    process = start(killed, *TRAIN)
+    while not (killed / ".inkproof/checkpoints/demo/msn.pt").exists():
+        assert process.is_alive()
+        time.sleep(0.01)
+    process.kill()
+    for _ in killed_at_random(0.4 * seconds, killed, *TRAIN):
         assert not (killed / model / "model.json").exists() or identity(killed / model) == identity(calm / model)
     finish(killed, *TRAIN)
-    assert snapshot(killed / model) == snapshot(calm / model)
+    assert snapshot(killed / model) == snapshot(calm / model) and "Resuming after step" in (killed / "log").read_text()
     [run] = runs(registry(killed))
     curve = registry(killed).get_metric_history(run.info.run_id, "curve.loss")
-    assert sorted(point.step for point in curve) == [4, 8, 12, 16, 20]
+    assert sorted(point.step for point in curve) == [2, 4, 6, 8, 10]
 
 
 def assert_registered_once(store, model):

@@ -1,6 +1,7 @@
 """Gates, the contest, promotion by hand, rollback and races, on a real MLflow server."""
 
 import json
+import shutil
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -20,7 +21,7 @@ from inkproof.models.card import identity, read_card
 from inkproof.registry import champion
 from inkproof.registry.promotion import Evidence, consider
 from inkproof.registry.store import client, experiment_id
-from inkproof.registry.versions import ensure_version, registered_datasets
+from inkproof.registry.versions import ensure_version, registered_datasets, versions_of
 from tests.helpers import altered_model
 from tests.relay import Relay
 
@@ -140,7 +141,7 @@ def test_a_service_restarts_from_its_copy_while_mlflow_is_down(registry, models,
     down = {"MLFLOW_TRACKING_URI": relay.url, "XDG_CACHE_HOME": str(tmp_path), "INKPROOF_TOKENS": "a" * 24}
     with serving(tmp_path, "inkproof", "serve", "--model", uri, MLFLOW_HTTP_REQUEST_MAX_RETRIES="0", **down) as address:
         assert json.load(urlopen(f"{address}/health")) == {"model": expected}
-    assert [copy.stat().st_mode & 0o077 for copy in cache.iterdir()] == [0]
+    assert [copy.stat().st_mode & 0o077 for copy in cache.glob("*.zip")] == [0]
 
 
 def test_the_copy_follows_the_registry_and_stands_in_for_an_outage_alone(registry, models, tmp_path, monkeypatch):
@@ -157,7 +158,7 @@ def test_the_copy_follows_the_registry_and_stands_in_for_an_outage_alone(registr
             with pytest.raises(InputError, match="is MLFLOW_TRACKING_URI right"):
                 Verifier.load(other, cache=kept)
 
-        [copy] = cache.iterdir()
+        [copy] = cache.glob("*.zip")
         whole = copy.read_bytes()
         copy.write_bytes(whole[:9999])
         with pytest.raises(InputError, match="is damaged"):
@@ -169,6 +170,30 @@ def test_the_copy_follows_the_registry_and_stands_in_for_an_outage_alone(registr
         with pytest.raises(InputError, match="champion not found"):
             Verifier.load(uri, cache=cache)
         assert not copy.exists()
+
+
+def test_the_copy_never_stands_in_for_another_version(registry, models, server, tmp_path):
+    uri, versions = f"models:/{registry.name}@champion", [registry.add(model) for model in ("good", "fair")]
+    client().set_registered_model_alias(registry.name, "champion", versions[1].version)
+    Verifier.load(uri, cache=tmp_path)
+    for version in versions:
+        shutil.rmtree(next(server.rglob(version.source.rpartition("/")[2])))
+    assert Verifier.load(uri, cache=tmp_path).identity == identity(models["fair"])
+    client().set_registered_model_alias(registry.name, "champion", versions[0].version)
+    with pytest.raises(InputError):
+        Verifier.load(uri, cache=tmp_path)
+
+
+def test_a_run_that_is_overtaken_while_registering_withdraws_its_twin(registry, monkeypatch):
+    upload, overtaken = client().log_artifacts, []
+
+    def slow(*arguments):
+        monkeypatch.undo()
+        overtaken.append(registry.add("good").version)
+        upload(*arguments)
+
+    monkeypatch.setattr(client(), "log_artifacts", slow)
+    assert [registry.add("good").version] == overtaken == list(versions_of(registry.name)) == ["1"]
 
 
 @contextmanager

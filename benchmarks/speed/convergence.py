@@ -32,7 +32,8 @@ def rows(archives: Path | None) -> Iterator[Row]:
         error, ours = apart(_ours, steps)
         print(f"{steps} steps, {ours:.1f} s: mean EER {error:.2%}, against {aim:.2%}")
         if error <= aim:
-            baseline = f"the plain form, to its best mean EER, {aim:.1%}; we reach {error:.1%} in {steps} steps"
+            baseline = f"the plain form, to its best in {PLAIN_STEPS} steps, {aim:.1%}; "
+            baseline += f"ours is the shortest run that reaches it, {steps} steps to {error:.1%}"
             yield Row("msn training to the same EER", "BHSig-B, 32x64", "s", ours, baseline, theirs, best_device().type)
             return
     raise SystemExit(f"{OUR_STEPS[-1]} steps did not reach the plain form's EER")

@@ -112,13 +112,11 @@ def _from_the_shell(verifier: Verifier, cases: list[Case]) -> Iterator[Row]:
         yield Row("verify, cold", f"from a {place}", "s", _median_of(commands), f"`import {imports}` alone", floor)
 
     one_by_one = median_seconds(lambda case: verifier.verify(case[0], case[2]), cases)
-    queries, enrolments = ([case[at] for case in cases] for at in (0, 2))
-    for count in (len(cases), 20_000):
-        table = pd.DataFrame({"reference": np.resize(np.array(enrolments), count)})
-        table["query"] = np.random.default_rng(0).permutation(np.resize(np.array(queries), count))
-        table.to_csv("pairs.csv", index=False)
+    table = pd.DataFrame(cases, columns=["query", "images", "reference"]).drop(columns="images")
+    for count in (len(cases), 10_000):
+        table.iloc[np.arange(count) % len(cases)].to_csv("pairs.csv", index=False)
         took = seconds(command, "inkproof", "score", "--model", FOLDER, "pairs.csv", "--out", "scores.csv")
-        given = f"{count} rows of {len(queries)} queries and {SIGNERS} enrolments"
+        given = f"{count} rows of {len(cases)} queries and {SIGNERS} enrolments"
         yield Row("score, cold", given, "rows/s", count / took, "a warm loop over `verify`", 1 / one_by_one)
 
 

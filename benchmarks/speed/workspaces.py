@@ -14,7 +14,7 @@ ANY_MODEL_WILL_DO = {"max_skilled_eer": 1, "max_random_eer": 1, "max_stranger_ra
 def command(*words: object) -> None:
     """A verdict other than genuine exits with 1."""
     status = subprocess.run(list(map(str, words)), stdout=subprocess.DEVNULL, check=False).returncode
-    if status > ("verify" in words):
+    if status not in ((0, 1) if "verify" in words else (0,)):
         raise SystemExit(f"{words} failed")
 
 

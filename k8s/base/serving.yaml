@@ -24,6 +24,7 @@ spec:
             - secretRef: {name: inkproof-tokens}
           env:
             - {name: MLFLOW_ENABLE_PROXY_MULTIPART_DOWNLOAD, value: "false"}  # through MLflow: S3 is out of reach
+            - {name: MLFLOW_HTTP_REQUEST_TIMEOUT, value: "20"}  # to turn to its copy before the probe gives up
             - {name: OMP_NUM_THREADS, value: "2"}  # torch would count the node's cores
             - {name: HOME, value: /tmp}
           ports: [{name: http, containerPort: 8080}]

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Final, Literal, Self, TypeVar
 
 from pydantic import (
     BaseModel,
@@ -24,6 +24,7 @@ from inkproof.yaml_files import read_yaml
 NAME = r"[a-z][a-z0-9]*([-_][a-z0-9]+)*"
 
 REGISTERED_PREFIX = "inkproof-"  # before a dataset's name
+LATEST_PREPROCESSING: Final = 2  # raise it when the same file and profile would give other pixels
 MAX_INKNET_PIXELS = 256 * 512  # a batch's tables of matches grow with the square of this, and take 2 GB here
 
 Architecture = Literal["msn", "idn", "inknet"]

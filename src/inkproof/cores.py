@@ -31,7 +31,7 @@ def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item], title: s
 
 def _pool(items: int) -> Executor:
     if items < WORTH_PROCESSES:
-        return ThreadPoolExecutor(WORKERS)
+        return ThreadPoolExecutor(WORKERS, initializer=cv2.setNumThreads, initargs=(1,))
     return ProcessPoolExecutor(WORKERS, multiprocessing.get_context("spawn"), _start_worker)
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from inkproof.config import Audit, Profile
 from inkproof.cores import on_all_cores
 from inkproof.data.arrays import writing_images
+from inkproof.data.prepared import pixel_hash
 from inkproof.errors import InputError, UnusableImage, some
 from inkproof.files import bytes_digest
 from inkproof.imaging.decode import decode
@@ -36,7 +37,7 @@ def _examined(raw: Path, profile: Profile, file: tuple[str, str]) -> tuple[bytes
         image = preprocess_decoded(grey, profile)
     except UnusableImage as error:
         return bytes(profile.height * profile.width), ["", str(error), *[0] * len(STATISTICS)]
-    return image.tobytes(), [bytes_digest(image.tobytes()), "", *statistics(grey, image)]
+    return image.tobytes(), [pixel_hash(image), "", *statistics(grey, image)]
 
 
 def _read_unchanged(path: Path, sha256: str) -> bytes:

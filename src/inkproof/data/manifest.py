@@ -52,7 +52,9 @@ def read_manifest(folder: Path) -> pd.DataFrame:
 def read_origin(folder: Path) -> Origin:
     if not (folder / ORIGIN).is_file():
         raise InputError(f"{folder} is not an imported dataset: run `inkproof import` or `dvc pull`")
-    return Origin.model_validate(read_json(folder / ORIGIN))
+    if (origin := Origin.model_validate(read_json(folder / ORIGIN))).format_version != 1:
+        raise InputError(f"{folder} was imported by a later inkproof: upgrade this one")
+    return origin
 
 
 def write_dataset(folder: Path, manifest: pd.DataFrame, origin: Origin) -> None:

@@ -4,16 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from inkproof.config import Profile
+from inkproof.config import LATEST_PREPROCESSING, Profile
 from inkproof.errors import UnusableImage
 from inkproof.imaging import ink, published, version1
 from inkproof.imaging.decode import Pixels, decode
 
 VERSIONS = {1: version1.extract_ink, 2: ink.extract_ink}
-LATEST = max(VERSIONS)
 
 
-def preprocess(data: bytes, profile: Profile, version: int = LATEST) -> Pixels:
+def preprocess(data: bytes, profile: Profile, version: int = LATEST_PREPROCESSING) -> Pixels:
     """The paper's inverse image: bright ink on black, cropped and stretched to the profile's size."""
     return preprocess_decoded(decode(data), profile, version)
 
@@ -26,7 +25,7 @@ def preprocess_or_blank(profile: Profile, version: int, path: Path) -> Pixels:
         return np.zeros((profile.height, profile.width), np.uint8)
 
 
-def preprocess_decoded(grey: Pixels, profile: Profile, version: int = LATEST) -> Pixels:
+def preprocess_decoded(grey: Pixels, profile: Profile, version: int = LATEST_PREPROCESSING) -> Pixels:
     return fitted(ink_of(grey, profile, version), profile)
 
 

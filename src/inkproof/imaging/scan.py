@@ -42,7 +42,7 @@ class Box(NamedTuple):
         return grey[top:bottom, left:right]
 
 
-def parse_page(text: str) -> int:
+def _parse_page(text: str) -> int:
     if not (match := re.fullmatch(r"(\d{1,6})([.,]0*)?", text.strip())):  # a column with gaps is saved as 2.0
         raise InputError(f"the page {text!r} is not a whole number")
     return int(match[1])
@@ -55,6 +55,10 @@ class Scan:
     source: str | PathLike[str] | Picture = field(repr=False)
     box: tuple[float, float, float, float] | None = None
     page: int | None = None
+
+    @classmethod
+    def from_cells(cls, source: Path | bytes, box: str, page: str) -> Self:
+        return cls(source, Box.parse(box) if box else None, _parse_page(page) if page else None)
 
     @property
     def path(self) -> Path | None:

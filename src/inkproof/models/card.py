@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
 
-from inkproof.config import DESIGNS, Architecture, Design, Profile
+from inkproof.config import DESIGNS, LATEST_PREPROCESSING, Architecture, Design, Profile
 from inkproof.errors import InputError
 from inkproof.files import file_digest
 
@@ -14,7 +14,7 @@ WEIGHTS = "weights.safetensors"
 
 
 class Preprocessing(BaseModel, frozen=True):
-    version: Literal[1, 2] = 2  # raise it when the same file and profile would give other pixels
+    version: Literal[1, 2] = LATEST_PREPROCESSING
     profile: Profile
 
 

@@ -1,60 +1,76 @@
 """A copy of the model that a service last loaded, so that it can start while MLflow is down."""
 
 import logging
-import shutil
 import zipfile
 from contextlib import suppress
 from pathlib import Path
 
 import mlflow
+from filelock import FileLock
 from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.utils.models import get_model_name_and_version
 
 from inkproof.errors import InputError
 from inkproof.files import digest, replacing
 from inkproof.models.card import CARD, WEIGHTS
 from inkproof.registry.download import fetch
+from inkproof.registry.store import check_exists, explaining_outage
 
 log = logging.getLogger(__name__)
 
+# Not any 404: a proxy may give that for a server that is down.
+_REFUSALS = {"RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE", "PERMISSION_DENIED", "UNAUTHENTICATED"}
+_REFUSALS |= {"CUSTOMER_UNAUTHORIZED"}
+
 
 def fetch_or_recall(uri: str, into: Path, cache: Path) -> Path:
+    """The copy stands in only while the registry says nothing against it."""
+    check_exists()
     # One file, so that a killed write cannot pair one version's card with another's weights.
-    copy = cache / f"{digest(mlflow.get_registry_uri(), uri)[:32]}.zip"
+    copy, version = cache / f"{digest(mlflow.get_registry_uri(), uri)[:32]}.zip", None
     try:
-        folder = fetch(uri, into)
+        folder = fetch(version := _version_of(uri), into)
     except Exception as error:  # each artifact store has errors of its own
-        if _is_an_answer(error):
+        is_refused = isinstance(error.__cause__, MlflowException) and error.__cause__.error_code in _REFUSALS
+        if is_refused or not copy.exists() or (kept := _unpack(copy, into / "copy", error)) != (version or kept):
             _discard(copy)
-        if _is_an_answer(error) or not copy.exists():
             raise
-        return _recall(copy, into / "recalled", uri, error)
+        log.warning("Using the copy of %s from an earlier start; the registry may have moved on. %s", kept, error)
+        return into / "copy"
     try:
-        with replacing(copy, private=True) as partial, zipfile.ZipFile(partial, "w") as archive:
-            for name in (CARD, WEIGHTS):
-                archive.write(folder / name, name)
+        _pack(folder, version, copy)
     except OSError as error:
         log.warning("No copy of %s could be kept, so the next start needs MLflow. %s", uri, error)
         _discard(copy)
     return folder
 
 
+def _version_of(uri: str) -> str:
+    if not uri.startswith("models:/"):
+        return uri
+    with explaining_outage(f"looking up {uri}"):
+        return "models:/" + "/".join(map(str, get_model_name_and_version(mlflow.MlflowClient(), uri)))
+
+
+def _pack(folder: Path, version: str, copy: Path) -> None:
+    lock = FileLock(copy.with_suffix(".lock"))  # replicas may share the folder
+    with lock, replacing(copy, private=True) as partial, zipfile.ZipFile(partial, "w") as archive:
+        archive.comment = version.encode()
+        for name in (CARD, WEIGHTS):
+            archive.write(folder / name, name)
+
+
+def _unpack(copy: Path, folder: Path, outage: Exception) -> str:
+    """Returns its version."""
+    try:
+        with zipfile.ZipFile(copy) as archive:
+            archive.extractall(folder)
+            return archive.comment.decode()
+    except zipfile.BadZipFile as error:
+        raise InputError(f"the copy {copy} is damaged, and {outage}") from error
+
+
 def _discard(copy: Path) -> None:
     """What was withdrawn or replaced must not come back with the next outage."""
     with suppress(OSError):
         copy.unlink()
-
-
-def _is_an_answer(error: BaseException) -> bool:
-    """That there is no such model, or that we may not have it. Only silence and server errors are an outage."""
-    if isinstance(error.__cause__, MlflowException):
-        return bool(error.__cause__.get_http_status_code() < 500)
-    return isinstance(error, InputError)
-
-
-def _recall(copy: Path, folder: Path, uri: str, outage: Exception) -> Path:
-    try:
-        shutil.unpack_archive(copy, folder)
-    except (shutil.ReadError, zipfile.BadZipFile) as error:
-        raise InputError(f"{copy}, the copy of {uri}, is damaged, and {outage}") from error
-    log.warning("Using the copy of %s from the last start; the registry may have moved on. %s", uri, outage)
-    return folder

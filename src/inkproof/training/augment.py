@@ -20,7 +20,7 @@ def augment(images: Tensor, settings: Train, scale: float, rng: np.random.Genera
     writers, each, height, width = images.shape
     ink = as_input(images.flatten(0, 1))
     if scale < 1:
-        # Few distinct sizes, since kernels are tuned for each.
+        # Few distinct sizes, since kernels and freed memory are reused only within one.
         height, width = (min(side, max(32, 8 * round(side * scale / 8))) for side in (height, width))
         ink = F.interpolate(ink, (height, width), mode="bilinear", antialias=True)
 

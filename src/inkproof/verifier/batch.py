@@ -13,7 +13,7 @@ from inkproof.data import sheets
 from inkproof.data.tables import inert
 from inkproof.errors import InputError
 from inkproof.files import replacing
-from inkproof.imaging.scan import Box, Scan, parse_page
+from inkproof.imaging.scan import Scan
 from inkproof.verifier.enrolment import Sample, Signer
 from inkproof.verifier.references import named
 from inkproof.verifier.verdict import Verdict
@@ -90,8 +90,7 @@ class _Judge:
         return self.verifier.signer(self._path(cell))
 
     def _sample(self, cell: str, box: str, page: str) -> Sample:
-        scan = Scan(self._path(cell), Box.parse(box) if box else None, parse_page(page) if page else None)
-        return self.verifier.sample(named(scan, "query"))
+        return self.verifier.sample(named(Scan.from_cells(self._path(cell), box, page), "query"))
 
     def _path(self, cell: str) -> Path:
         return self.folder / cell.replace("\\", "/")

@@ -39,12 +39,13 @@ def named(given: Given, fallback: str) -> Named:
 
 def sole_enrolment(references: References) -> Enrolment | None:
     """If that is all they are, so that what it knows of its references need not be worked out again."""
-    if isinstance(references, bytes) and is_enrolment(references):
-        return Enrolment.from_bytes(references, "reference")
+    sole = references[0] if isinstance(references, list) and len(references) == 1 else references
+    if isinstance(sole, bytes) and is_enrolment(sole):
+        return Enrolment.from_bytes(sole, "reference" if sole is references else "reference 1")
     with suppress(OSError):  # reading it as an image will name the fault
-        if isinstance(references, str | PathLike) and holds_an_enrolment(Path(references)):
-            return Enrolment.load(references)
-    return references if isinstance(references, Enrolment) else None
+        if isinstance(sole, str | PathLike) and holds_an_enrolment(Path(sole)):
+            return Enrolment.load(sole)
+    return sole if isinstance(sole, Enrolment) else None
 
 
 def flattened(references: References, model: str) -> list[Named]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from inkproof.errors import InputError
-from inkproof.imaging.scan import Box, Scan, parse_page
+from inkproof.imaging.scan import Scan
 from inkproof.verifier.columns import OUTPUTS
 from inkproof.verifier.verifier import Verifier
 
@@ -26,10 +26,8 @@ def answers(verifier: Verifier, rows: Iterable[Row], rates: dict[str, Any]) -> l
 def _answer(verifier: Verifier, row: Row) -> Row:
     always = {"threshold": verifier.model.card.thresholds.equal_error, "model": verifier.identity, "error": ""}
     try:
-        box, page, given = _text(row.get("box")), _text(row.get("page")), row.get("reference", "")
-        query = Scan(
-            _file(row.get("query"), "query"), Box.parse(box) if box else None, parse_page(page) if page else None
-        )
+        query = Scan.from_cells(_file(row.get("query"), "query"), _text(row.get("box")), _text(row.get("page")))
+        given = row.get("reference", "")
         is_many = isinstance(given, list | tuple | np.ndarray)
         verdict = verifier.verify(
             query, [_file(one, "reference") for one in given] if is_many else _file(given, "reference")

@@ -11,7 +11,7 @@ from inkproof.files import file_digest
 
 _PACKAGE = Path(__file__).parents[1]
 # These cannot change what a stage writes. Defaults in `config` count through the resolved settings.
-_BYSTANDERS = ("config", "errors", "process", "registry", "workspace")
+_BYSTANDERS = ("allocator", "config", "errors", "process", "registry", "workspace")
 _SECTIONS = {"generate": {"synthetic"}, "preprocess": {"audit"}, "pairs": {"split", "pairs"}, "evaluate": {"evaluate"}}
 
 

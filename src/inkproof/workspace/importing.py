@@ -47,19 +47,21 @@ def import_dataset(name: str, location: Path, mode: Mode = "new", pattern: str |
             previous.rename(target)
         # The same command, run again after a kill, finishes the job.
         unfinished, origin = work.with_suffix(".unfinished"), digest(str(location.resolve()))
-        is_retry = mode == "new" and unfinished.exists() and unfinished.read_text() == origin
+        is_retry = mode == "new" and target.exists() and unfinished.exists() and unfinished.read_text() == origin
         _check_target(target, "replace" if is_retry else mode)
         layout = recognise(source, name, pattern, listing, append)
         _check_source_is_elsewhere(source, layout, target)
         keep_sources_out_of_git(_places(location, source, layout, target))
         shutil.rmtree(work)
         staged.mkdir(parents=True)
-        if mode == "new":
-            write_text(unfinished, origin)
         try:
             manifest = ingest(source, layout, staged, target if target.exists() else None, append)
+            if mode == "new":
+                write_text(unfinished, origin)
             _swap_in(staged, target, previous)
         finally:
+            if not target.exists():
+                unfinished.unlink(missing_ok=True)
             shutil.rmtree(staged, ignore_errors=True)
         _list_in_params(name)
         write_pipeline(load_params(paths.PARAMS))
