@@ -13,13 +13,17 @@ GRID, PANEL = (4, 8), (440, 220)
 FOR, AGAINST = (40, 110, 255), (255, 60, 30)
 
 
-def heat_maps(network: SignatureModel, reference: Pixels, query: Pixels) -> tuple[Scores, Scores]:
-    """For each image and each cell of GRID, how far the pair's logit falls when the ink around that cell is erased."""
+def heat_maps(network: SignatureModel, reference: Pixels, query: Pixels) -> Scores:
+    """For each image and each cell of GRID, how far the pair's logit falls when the ink around that cell is erased.
+
+    The strongest change is 1.
+    """
     references, queries = (encode(network, _with_each_part_erased(ink)) for ink in (reference, query))
     first, second = (
         logit(compare_all(network, *sides)).ravel() for sides in ((references, queries[:1]), (references[:1], queries))
     )
-    return (first[0] - first[1:]).reshape(GRID), (second[0] - second[1:]).reshape(GRID)
+    falls = np.stack([first[0] - first[1:], second[0] - second[1:]]).reshape(2, *GRID)
+    return np.asarray(falls / (abs(falls).max() or 1))
 
 
 def _with_each_part_erased(ink: Pixels) -> Pixels:

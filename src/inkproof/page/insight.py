@@ -71,11 +71,10 @@ def worst_errors(
         for index, pair in zip(worst.index[:ERRORS_OF_A_KIND], worst.to_dict("records"), strict=False):
             inks = {side: np.array(data.pixels[rows[pair[side]]]) for side in ("reference", "query")}
             heats = heat_maps(network, *inks.values())
-            strongest = max(abs(heat).max() for heat in heats) or 1
             pictures = [
-                of_image(f"{side}: {pair[side]}", coloured(ink, heat / strongest))
+                of_image(f"{side}: {pair[side]}", coloured(ink, heat))
                 if with_signatures
-                else of_image(side, coloured(np.zeros_like(ink), heat / strongest))
+                else of_image(side, coloured(np.zeros_like(ink), heat))
                 for (side, ink), heat in zip(inks.items(), heats, strict=True)
             ]
             yield Error(str(kind), pair["score"], index + 2, pictures)

@@ -22,7 +22,6 @@ def explanation(verifier: Verifier, query: Named, references: References) -> Ima
     nearest, _ = distinct[verifier.scores([sample for _, sample in distinct], [verifier.sample(query)]).argmax()]
     inks = [verifier.preprocess(image.scan) for image in (nearest, query)]
     heats = heat_maps(verifier.model.network, *inks)
-    strongest = max(abs(heat).max() for heat in heats) or 1
 
     caption = textwrap.wrap(f"{verdict.decision}, score {verdict.score:.4f}: {verdict.reason}", 150)
     top = 2 * GAP + LINE * len(caption)
@@ -32,7 +31,7 @@ def explanation(verifier: Verifier, query: Named, references: References) -> Ima
     roles = ("reference" if len(distinct) == 1 else f"nearest of {len(distinct)} references", "query")
     for row, (role, image, ink, heat) in enumerate(zip(roles, (nearest, query), inks, heats, strict=True)):
         given = ImageOps.pad(Image.fromarray(image.scan.grey()), PANEL, color=200)
-        panels = given, Image.fromarray(255 - ink).resize(PANEL), coloured(ink, heat / strongest)
+        panels = given, Image.fromarray(255 - ink).resize(PANEL), coloured(ink, heat)
         for column, (title, panel) in enumerate(zip(COLUMNS, panels, strict=True)):
             x, y = GAP + column * (PANEL[0] + GAP), top + row * (PANEL[1] + LINE + GAP)
             pen.text((x, y), f"{role}, {title}" if column == 0 else title, "black", font)
