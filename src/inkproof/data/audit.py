@@ -37,7 +37,7 @@ def _examined(raw: Path, profile: Profile, file: tuple[str, str]) -> tuple[bytes
         image = preprocess_decoded(grey, profile)
     except UnusableImage as error:
         return bytes(profile.height * profile.width), ["", str(error), *[0] * len(STATISTICS)]
-    return image.tobytes(), [pixel_hash(image), "", *statistics(grey, image)]
+    return image.tobytes(), [pixel_hash(image), "", *statistics(grey, image).values()]
 
 
 def _read_unchanged(path: Path, sha256: str) -> bytes:

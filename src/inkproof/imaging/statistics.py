@@ -18,8 +18,7 @@ STATISTICS = [
 ]
 
 
-def statistics(grey: Pixels, processed: Pixels) -> list[float]:
-    """In the order of STATISTICS."""
+def statistics(grey: Pixels, processed: Pixels) -> dict[str, float]:
     counts = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel()
     paper = counts.astype(np.float64).cumsum().searchsorted(grey.size / 2)
     _, dark = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
@@ -32,7 +31,7 @@ def statistics(grey: Pixels, processed: Pixels) -> list[float]:
         *_tone(processed, kept),
         processed.max(),
     ]
-    return [round(float(value), 4) for value in values]
+    return {name: round(float(value), 4) for name, value in zip(STATISTICS, values, strict=True)}
 
 
 def _tone(image: Pixels, mask: Pixels) -> list[float]:
