@@ -97,7 +97,7 @@ def _encoder_rates(name: str, size: tuple[int, int], learning: bool) -> tuple[fl
     def rate(forward: Callable[[], torch.Tensor]) -> float:
         @torch.set_grad_enabled(learning)
         def run(_: object) -> None:
-            with mixed_precision(device, model.learns_in_bf16_on_cpu) if learning else torch.inference_mode():
+            with mixed_precision(device) if learning else torch.inference_mode():
                 output = forward()
             if learning:
                 torch.autograd.backward(output, output.detach())

@@ -8,7 +8,6 @@ from torch import Tensor, nn
 
 class SignatureModel(nn.Module, ABC):
     embedding_size: int  # 0 if an image alone is not described
-    learns_in_bf16_on_cpu = False
 
     @property
     def device(self) -> torch.device:

@@ -17,7 +17,6 @@ MATCHES_IN_CACHE = 1 << 20
 
 class InkNet(SignatureModel):
     embedding_size = 0
-    learns_in_bf16_on_cpu = True
 
     def __init__(self, design: Inknet) -> None:
         super().__init__()

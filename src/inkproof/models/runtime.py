@@ -15,10 +15,10 @@ def to_device(array: np.ndarray, device: torch.device) -> Tensor:
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
-def mixed_precision(device: torch.device, also_on_cpu: bool) -> torch.autocast:
+def mixed_precision(device: torch.device) -> torch.autocast:
     """bf16 where the hardware has it; float32 elsewhere."""
     if device.type == "cuda":
         enabled = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        enabled = also_on_cpu and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+        enabled = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     return torch.autocast(device.type, torch.bfloat16, enabled=enabled)

@@ -23,7 +23,7 @@ class Objective(nn.Module):
         self.identity_loss = IdentityLoss(identities, model.embedding_size) if model.embedding_size else None
 
     def forward(self, ink: Tensor, batch: Batch) -> Tensor:
-        with mixed_precision(ink.device, self.model.learns_in_bf16_on_cpu):
+        with mixed_precision(ink.device):
             features = self.team.encode(self.model.encode, ink)
         logits = self.model.compare_rows(features, batch.references, batch.queries)
         loss = pair_loss(logits, batch.kinds, self.settings.random_share)
@@ -54,7 +54,7 @@ class Learner:
         torch.autograd.backward(loss)
         for optimiser in self.optimisers:
             optimiser.param_groups[0]["lr"] = pace * optimiser.defaults["lr"]
-            with mixed_precision(ink.device, self._own_objective.model.learns_in_bf16_on_cpu):  # for Muon's products
+            with mixed_precision(ink.device):  # for Muon's products
                 optimiser.step()
             optimiser.zero_grad()
         return loss.detach()
