@@ -6,13 +6,13 @@ import re
 import shutil
 import tempfile
 import traceback
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor, as_completed
 from contextlib import chdir
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 
@@ -40,6 +40,8 @@ from inkproof.training.checkpoint import Checkpoint, Progress
 from inkproof.training.loop import fit
 from inkproof.workspace import paths
 from inkproof.workspace.fingerprint import fingerprint
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -140,21 +142,25 @@ def measure(cell: Cell, threads: int) -> list[dict[str, Any]]:
     return [row | accuracy.cost(progress.seconds, best_device().type) for row in rows]
 
 
+def apart(function: Callable[..., T], *arguments: object) -> T:
+    """In a fresh process: the allocator's settings cannot be taken back, and one that is killed breaks its pool."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
 def run_all(missing: dict[str, Cell], jobs: int, commit: str) -> list[str]:
     """Record each result as it comes. Returns the cells that failed."""
     threads, failed = max(1, torch.get_num_threads() // jobs), []
     started: dict[str, Future[list[dict[str, Any]]]] = {}
 
-    def apart(cell: Cell) -> list[dict[str, Any]]:
+    def after_its_parent(cell: Cell) -> list[dict[str, Any]]:
         if cell.parent and (earlier := started.get(accuracy.line(cell.parent.key))):
             earlier.result()
-        # A pool of its own: a process that is killed for want of memory breaks its whole pool.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as own:
-            return own.submit(measure, cell, threads).result()
+        return apart(measure, cell, threads)
 
     pool = ThreadPoolExecutor(jobs)
     for line, cell in missing.items():
-        started[line] = pool.submit(apart, cell)
+        started[line] = pool.submit(after_its_parent, cell)
     lines = {future: line for line, future in started.items()}
     try:
         for finished in as_completed(lines):

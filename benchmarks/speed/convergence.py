@@ -9,7 +9,8 @@ import numpy as np
 import torch
 
 from benchmarks import plain
-from benchmarks.speed.timing import Row, apart, prepared, seconds
+from benchmarks.cells import apart
+from benchmarks.speed.timing import Row, prepared, seconds
 from inkproof.allocator import keep_freed_memory
 from inkproof.config import Msn, Train
 from inkproof.data.pairs import GENUINE_PAIR, KINDS, make_pairs

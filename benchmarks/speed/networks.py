@@ -12,7 +12,8 @@ from torch.profiler import ProfilerActivity, profile
 from torch.utils.flop_counter import FlopCounterMode
 
 from benchmarks import plain
-from benchmarks.speed.timing import Row, apart, median_seconds, prepared, seconds
+from benchmarks.cells import apart
+from benchmarks.speed.timing import Row, median_seconds, prepared, seconds
 from inkproof.allocator import keep_freed_memory
 from inkproof.config import DESIGNS, Settings
 from inkproof.data.pairs import RANDOM, Rows, make_pairs

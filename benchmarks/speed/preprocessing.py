@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 from skimage import filters, transform
 
-from benchmarks.cells import ensure_raw
-from benchmarks.speed.timing import Row, apart, median_seconds
+from benchmarks.cells import apart, ensure_raw
+from benchmarks.speed.timing import Row, median_seconds
 from inkproof.allocator import keep_a_little_freed_memory
 from inkproof.config import Profile
 from inkproof.data.manifest import read_manifest

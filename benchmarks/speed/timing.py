@@ -2,8 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -45,12 +43,6 @@ def seconds(action: Callable[..., object], *arguments: object) -> float:
 def median_seconds(action: Callable[[T], object], inputs: Iterable[T]) -> float:
     """The first input only warms up."""
     return float(np.median([seconds(action, each) for each in inputs][1:]))
-
-
-def apart(function: Callable[..., T], *arguments: object) -> T:
-    """In a fresh process, since the allocator's settings cannot be taken back."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def prepared(dataset: str, height: int, width: int, archives: Path | None = None) -> Prepared:

@@ -37,8 +37,7 @@ def _encoded_batches(model: SignatureModel, images: Pixels, rows: Rows) -> Itera
     if model.training:
         model.eval()
     size = max(1, PIXELS_PER_BATCH[model.device.type] // images[0].size)
-    starts = range(0, len(rows), size)
-    for at in tqdm(starts, "encode", unit="batch", leave=False, disable=None, delay=2) if starts[1:] else starts:
+    for at in tqdm(range(0, len(rows), size), "encode", unit="batch", leave=False, disable=None, delay=2):
         yield model.encode(as_input(to_device(images[rows[at : at + size]], model.device)))
 
 

@@ -31,8 +31,8 @@ def fetch_or_recall(uri: str, into: Path, cache: Path) -> Path:
     try:
         folder = fetch(version := _version_of(uri), into)
     except Exception as error:  # each artifact store has errors of its own
-        is_refused = isinstance(error.__cause__, MlflowException) and error.__cause__.error_code in _REFUSALS
-        if is_refused or not copy.exists() or (kept := _unpack(copy, into / "copy", error)) != (version or kept):
+        kept = _unpack(copy, into / "copy", error) if copy.exists() and not _is_refusal(error) else None
+        if kept is None or version not in (None, kept):
             _discard(copy)
             raise
         log.warning("Using the copy of %s from an earlier start; the registry may have moved on. %s", kept, error)
@@ -43,6 +43,10 @@ def fetch_or_recall(uri: str, into: Path, cache: Path) -> Path:
         log.warning("No copy of %s could be kept, so the next start needs MLflow. %s", uri, error)
         _discard(copy)
     return folder
+
+
+def _is_refusal(error: Exception) -> bool:
+    return isinstance(error.__cause__, MlflowException) and error.__cause__.error_code in _REFUSALS
 
 
 def _version_of(uri: str) -> str:

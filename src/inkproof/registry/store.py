@@ -24,6 +24,10 @@ def _local_root() -> Path:
     return Path(os.environ.get("DVC_ROOT", ".")).resolve()
 
 
+def _local_database() -> Path:
+    return _local_root() / "mlflow.db"
+
+
 @cache
 def client() -> MlflowClient:
     mlflow.set_tracking_uri(os.environ.get("MLFLOW_TRACKING_URI") or _local_store())
@@ -32,7 +36,7 @@ def client() -> MlflowClient:
 
 def _local_store() -> str:
     """It is made aside: MLflow cannot open a database whose making was cut short, or is under way."""
-    path = _local_root() / "mlflow.db"
+    path = _local_database()
     if not path.exists():
         with FileLock(_local_root() / SCRATCH / "mlflow.lock"):
             if not path.exists():
@@ -44,7 +48,7 @@ def _local_store() -> str:
 
 def check_exists() -> None:
     """Reading must not leave a new, empty store in whatever folder the user is in."""
-    if not mlflow.is_tracking_uri_set() and not (_local_root() / "mlflow.db").exists():
+    if not mlflow.is_tracking_uri_set() and not _local_database().exists():
         raise InputError("there is no registry here: go to the workspace, or set MLFLOW_TRACKING_URI")
 
 
@@ -59,7 +63,7 @@ def version_uri(alias_uri: str) -> str | None:
 
 def experiment_id(name: str) -> str:
     if not (experiment := client().get_experiment_by_name(name)):
-        is_ours = mlflow.get_tracking_uri() == f"sqlite:///{_local_root() / 'mlflow.db'}"
+        is_ours = mlflow.get_tracking_uri() == f"sqlite:///{_local_database()}"
         with unless("RESOURCE_ALREADY_EXISTS"):  # another run was quicker
             client().create_experiment(name, (_local_root() / "mlruns" / name).as_uri() if is_ours else None)
         experiment = client().get_experiment_by_name(name)

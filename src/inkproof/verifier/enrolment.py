@@ -3,6 +3,7 @@
 import io
 import json
 from dataclasses import dataclass, field
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -31,14 +32,15 @@ class Sample(NamedTuple):
     sketch: Pixels
 
 
-class Signer(NamedTuple):
+@dataclass(frozen=True)
+class Signer:
     """What one model makes of a set of references."""
 
     names: list[str]
     samples: list[Sample]
     among: Scores  # each sample's score with each other
 
-    @property
+    @cached_property
     def panel(self) -> Panels:
         return Panels.of(np.ones((1, len(self.samples)), bool), self.among)
 
