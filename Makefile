@@ -7,7 +7,12 @@ INSTALLED := .venv/installed
 SERVERS := .venv/servers/bin/kube-apiserver
 CONDA ?= $(firstword $(shell command -v micromamba; command -v mamba; command -v conda) micromamba)
 
-.PHONY: repro test lint install lock
+# What the synthetic documents are drawn with, as Debian names it.
+FONTS := $(addprefix fonts-,arphic-ukai breip bwht comic-neue dancingscript dejavu-core dkg-handwriting ebgaramond \
+	ecolier-court font-awesome freefont-ttf gnutypewriter jura kaushanscript kristi lato leckerli-one levien-typoscript \
+	liberation lobster noto-core ocr-a ocr-b oldstandard rufscript urw-base35 wqy-microhei) hershey-fonts-data wamerican
+
+.PHONY: repro test lint install lock networks
 
 repro: $(INSTALLED)
 	.venv/bin/dvc repro
@@ -22,6 +27,12 @@ lint: $(INSTALLED)
 	.venv/bin/mypy
 
 install: $(INSTALLED)
+
+# Trains the stroke network and the locator, a core each, and replaces their weights in src/inkproof/imaging.
+networks: $(INSTALLED)
+	dpkg --status $(FONTS) >/dev/null 2>&1 || $(shell command -v sudo) sh -c \
+		'apt-get update --quiet && apt-get install --quiet --yes --no-install-recommends $(FONTS)'
+	printf '%s\n' --stroke-steps=0 --locator-steps=0 | xargs -P 2 -n 1 .venv/bin/python -m inkproof.training.finding
 
 # The lock is given as constraints, so the CUDA libraries come only with a torch build that asks for them.
 $(INSTALLED): pyproject.toml constraints.txt

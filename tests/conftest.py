@@ -9,6 +9,7 @@ import pytest
 import torch
 from filelock import FileLock
 
+from benchmarks.captures import clean
 from inkproof import Verifier
 from inkproof.cli import main
 from inkproof.config import Msn, Profile, Synthetic
@@ -48,6 +49,12 @@ def scans(tmp_path_factory):
 @pytest.fixture(scope="session")
 def signature(scans):
     return (scans / "writer-00000/genuine/00.jpg").read_bytes()
+
+
+@pytest.fixture(scope="session")
+def signatures(scans):
+    """One of each writer, grey on white."""
+    return [clean(path.read_bytes()) for path in sorted(scans.glob("*/genuine/00.jpg"))]
 
 
 @pytest.fixture(scope="session")

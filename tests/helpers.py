@@ -3,11 +3,16 @@ import os
 import subprocess
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from PIL import Image
 from ruamel.yaml import YAML
 
+from inkproof.config import Profile
+from inkproof.imaging.ink import normalised
+from inkproof.imaging.preprocess import preprocess
+from inkproof.imaging.signatures import find_signatures
 from inkproof.models.saved import SavedModel
 
 ROOT = Path(__file__).parents[1]
@@ -66,6 +71,18 @@ def encoded(image, format="PNG", **options):
     file = io.BytesIO()
     (Image.fromarray(image) if isinstance(image, np.ndarray) else image).save(file, format, **options)
     return file.getvalue()
+
+
+def ink(image, even_tone=True):
+    """The strokes of the image's most certain signature, before they are stretched to a model's input."""
+    signature = find_signatures(np.asarray(image))[0]
+    return normalised(signature.dark, signature.mask, even_tone)
+
+
+def correlation(first, second):
+    """How alike two files or images are as a model's input."""
+    inputs = (preprocess(data, Profile(height=48, width=96)) for data in (first, second))
+    return np.corrcoef(*(cv2.blur(each, (3, 3)).ravel() for each in inputs))[0, 1]
 
 
 def write_files(folder, files):

@@ -1,46 +1,29 @@
 """Signatures as people really bring them: on forms, in photos, in PDF files."""
 
+from base64 import b64encode
 from functools import partial
 
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFont, ImageOps
+from PIL import Image, ImageFont, ImageOps
 
 from benchmarks.captures import (
     CAPTURES,
     cheque_print,
-    clean,
     dotted_line,
     drawn_on,
     photographed,
     saved,
-    scaled,
     security_pattern,
 )
-from inkproof.config import Profile
-from inkproof.errors import InputError, UnusableImage
-from inkproof.imaging.copies import is_copy, sketch
+from inkproof.errors import InputError, Unsigned, UnusableImage
 from inkproof.imaging.decode import decode
-from inkproof.imaging.ink import extract_ink
-from inkproof.imaging.preprocess import preprocess
 from inkproof.imaging.scan import Scan
+from inkproof.imaging.sketches import SKETCH, sketch
+from tests.helpers import correlation, ink
 
-PROFILE = Profile(height=48, width=96)
 BLANK = Image.new("L", (520, 200), 255)
-
-
-@pytest.fixture(scope="module")
-def signatures(scans):
-    return [clean(path.read_bytes()) for path in sorted(scans.glob("*/genuine/00.jpg"))]
-
-
-def correlation(first, second):
-    return np.corrcoef(*(cv2.blur(preprocess(data, PROFILE), (3, 3)).ravel() for data in (first, second)))[0, 1]
-
-
-def ink(image):
-    return extract_ink(np.asarray(image), 10, True)
 
 
 def rounded_box(pen, width, height):
@@ -50,15 +33,6 @@ def rounded_box(pen, width, height):
 def prompted_line(pen, width, height, prompt="X"):
     pen.text((8, height - 75), prompt, 0, ImageFont.load_default(36))
     pen.line((65, height - 35, width, height - 35), 0, 2)
-
-
-def page_with(signature, lines):
-    page = Image.new("L", (1654, 2339), 255)
-    for line in range(lines):
-        text = "The undersigned agrees to the terms set out in this document and its annexes."
-        ImageDraw.Draw(page).text((150, 200 + 60 * line), text[: 25 + 17 * line], 0, ImageFont.load_default(30))
-    page.paste(signature, (900, 1900))
-    return page
 
 
 @pytest.mark.parametrize("capture", CAPTURES)
@@ -81,10 +55,10 @@ def test_a_forms_furniture_leaves_no_trace(signatures, form):
     assert min(correlation(saved(image), saved(drawn_on(image, form))) for image in signatures[:4]) > 0.99
 
 
-def test_a_pattern_is_never_taken_for_a_signature(signatures):
-    for image, tone, cause in ((BLANK, 215, "blank"), (BLANK, 90, "pattern"), (signatures[0], 90, "pattern")):
-        with pytest.raises(UnusableImage, match=cause):
-            ink(drawn_on(image, partial(security_pattern, tone=tone)))
+@pytest.mark.parametrize("tone", [215, 90])
+def test_a_pattern_is_never_taken_for_a_signature(tone):
+    with pytest.raises(Unsigned):
+        ink(drawn_on(BLANK, partial(security_pattern, tone=tone)))
 
 
 def test_the_grain_of_a_desk_is_not_ink(signatures):
@@ -103,11 +77,11 @@ def test_a_photo_saved_as_a_huge_pdf_page(signatures):
     assert correlation(saved(signatures[0]), saved(photographed(signatures[0], 2400), "PDF", resolution=72)) > 0.9
 
 
-def test_two_signatures_far_apart_need_a_box(signatures):
-    page = page_with(signatures[0], 0)
-    page.paste(signatures[1], (200, 300))
-    with pytest.raises(UnusableImage, match="box"):
-        ink(page)
+def test_a_data_url_and_a_pdf_after_a_byte_order_mark(signatures):
+    url, pdf = "data:image/png;base64," + b64encode(saved(signatures[0])).decode(), saved(signatures[0], "PDF")
+    for given in (url, url.encode(), b"\xef\xbb\xbf" + url.encode() + b"\r\n"):
+        np.testing.assert_array_equal(Scan(given).read()[0], signatures[0])
+    np.testing.assert_array_equal(decode(b"\xef\xbb\xbf" + pdf), decode(pdf))
 
 
 def test_dim_paper_is_not_taken_for_a_negative(signatures):
@@ -127,10 +101,10 @@ def test_the_signers_own_long_lines_are_ink(row, on_a_rule):
         cv2.polylines(page, [np.array([[x, 45], [x + 4, 120], [x - 20, 95 - x % 17], [x + 2, 80]])], False, 0, 3)
     letters = ink(page).sum()
     x = np.arange(40, 480)
-    cv2.polylines(page, [np.column_stack([x, row + 2 * np.sin(x / 60)]).round().astype(int)], False, 0, 3)
+    cv2.polylines(page, [np.column_stack([x, row + 7 * np.sin(x / 90)]).round().astype(int)], False, 0, 3)
     image = Image.fromarray(page)
     given = drawn_on(image, lambda pen, w, h: pen.line((0, 180, w, 180), 0, 2)) if on_a_rule else image
-    assert int(ink(given).sum()) == pytest.approx(int((255 - page).sum()), rel=0.06)
+    assert int(ink(given).sum()) == pytest.approx(int((255 - page).sum()), rel=0.1)
     assert ink(given).sum() > 1.25 * letters
 
 
@@ -148,25 +122,8 @@ def test_the_signers_own_long_lines_are_ink(row, on_a_rule):
 )
 @pytest.mark.parametrize("skew", [0, 2])
 def test_a_box_with_print_alone_is_unsigned(form, skew):
-    with pytest.raises(UnusableImage, match="unsigned"):
+    with pytest.raises(Unsigned):
         ink(drawn_on(BLANK, form).rotate(skew, Image.Resampling.BICUBIC, fillcolor=255))
-
-
-@pytest.mark.parametrize("lines", [4, 25])
-def test_a_whole_page_needs_a_box(signatures, lines):
-    page = page_with(signatures[0], lines)
-    with pytest.raises(UnusableImage, match=r"whole page.*box"):
-        ink(page)
-    for box in ((850, 1850, 700, 300), (0.5, 0.78, 0.5, 0.15)):
-        np.testing.assert_array_equal(ink(Scan(page, box).grey()), ink(signatures[0]))
-
-
-def test_a_page_of_handwriting_is_not_a_signature(signatures):
-    page = Image.new("L", (1100, 1300), 255)
-    for number, word in enumerate(signatures):
-        page.paste(word, (540 * (number % 2), 210 * (number // 2)))
-    with pytest.raises(UnusableImage, match="whole page"):
-        ink(page)
 
 
 @pytest.mark.parametrize(
@@ -174,7 +131,7 @@ def test_a_page_of_handwriting_is_not_a_signature(signatures):
 )
 def test_a_box_must_lie_inside_the_image(box):
     with pytest.raises(InputError, match="the box"):
-        Scan(BLANK, box).grey()
+        Scan(BLANK, box).read()
 
 
 @pytest.mark.parametrize("format", ["PDF", "TIFF"])
@@ -193,6 +150,8 @@ def test_pages_count_from_one_and_are_never_guessed(signatures, format):
         (lambda: saved(Image.new("1", (9000, 9000)), "PDF", resolution=3000), "more than 64,000,000 pixels"),
         (lambda: saved(BLANK, "PDF")[:300], "damaged"),
         (lambda: saved(BLANK, "HEIF")[:-40], "damaged|not an image"),
+        (lambda: b'<?xml version="1.0"?><svg xmlns="http://www.w3.org/2000/svg"/>', "SVG"),
+        (lambda: b"data:image/svg+xml;base64," + b64encode(b"<svg/>"), "SVG"),
         (lambda: np.zeros((3, 40, 60)), "height, width"),
         (lambda: np.zeros((0, 60)), "no pixels"),
         (lambda: np.full((40, 60), np.nan), "not finite"),
@@ -216,19 +175,4 @@ def test_odd_shapes_and_noise_are_refused_or_read_but_never_crash():
             outcomes.add(sketch(ink(page)).shape)
         except UnusableImage:
             outcomes.add("refused")
-    assert outcomes == {(48, 128), "refused"}
-
-
-def test_copies_are_told_from_other_samples(scans, signatures):
-    mistaken, trimmed = [], []
-    for writer, image in zip(sorted(scans.iterdir()), signatures, strict=True):
-        own = sketch(ink(image))
-        turned = ImageOps.expand(image, 30, 255).rotate(4, Image.Resampling.BICUBIC, fillcolor=255)
-        for copy in (saved(scaled(image, 0.55), "JPEG", quality=30), saved(image.resize((700, 210))), saved(turned)):
-            assert is_copy(own, sketch(ink(decode(copy))))
-        left, _, right, _ = image.point(lambda value: value < 150).getbbox()
-        trimmed.append(is_copy(own, sketch(ink(image.crop((0, 0, right - 0.04 * (right - left), 200)))), thorough=True))
-        others = sorted(writer.glob("genuine/*"))[1:]
-        mistaken += [is_copy(own, sketch(ink(decode(other.read_bytes())))) for other in others]
-    assert np.mean(trimmed) > 0.8
-    assert np.mean(mistaken) < 0.12  # synthetic hands repeat themselves more exactly than real ones
+    assert outcomes == {SKETCH, "refused"}

@@ -8,9 +8,9 @@ from PIL import Image, ImageOps
 from inkproof.config import Profile
 from inkproof.errors import UnusableImage
 from inkproof.imaging.decode import decode
-from inkproof.imaging.ink import extract_ink, resize
+from inkproof.imaging.ink import resize
 from inkproof.imaging.preprocess import preprocess
-from tests.helpers import encoded
+from tests.helpers import encoded, ink
 
 PROFILE = Profile()
 
@@ -80,7 +80,7 @@ def test_a_dot_and_a_detached_underline_are_kept():
     cv2.ellipse(page, (175, 80), (125, 40), 0, 0, 360, 0, 3)
     cv2.line(page, (60, 174), (200, 168), 0, 3)
     cv2.circle(page, (150, 80), 3, 0, -1)
-    assert extract_ink(page, 10, True).sum() / 255 == pytest.approx(np.count_nonzero(page == 0), abs=10)
+    assert ink(page).sum() / 255 == pytest.approx(np.count_nonzero(page == 0), abs=10)
 
 
 def test_ink_tone_is_evened_out_by_default(signature):
@@ -88,8 +88,8 @@ def test_ink_tone_is_evened_out_by_default(signature):
     pale = (255 - (255 - dark) * 0.5).astype(np.uint8)
 
     def tone(page, even):
-        ink = extract_ink(page, 10, even)
-        return np.array([ink[ink > 0].mean(), ink[ink > 0].std()])
+        strokes = ink(page, even)
+        return np.array([strokes[strokes > 0].mean(), strokes[strokes > 0].std()])
 
     assert np.abs(tone(dark, PROFILE.even_tone) - tone(pale, PROFILE.even_tone)).max() < 2.5
     assert np.abs(tone(dark, False) - tone(pale, False)).min() > 5
@@ -97,9 +97,9 @@ def test_ink_tone_is_evened_out_by_default(signature):
 
 def test_thin_strokes_survive_when_one_axis_shrinks_and_the_other_grows():
     for column in range(500, 508):
-        ink = np.zeros((50, 1760), np.uint8)
-        ink[:, column] = 240
-        assert resize(ink, 155, 220).max() == 30
+        stroke = np.zeros((50, 1760), np.uint8)
+        stroke[:, column] = 240
+        assert resize(stroke, 155, 220).max() == 30
 
 
 def blot():

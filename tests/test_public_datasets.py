@@ -1,15 +1,20 @@
 """These read real archives from INKPROOF_ARCHIVES, by default ../shared/data, and skip without them."""
 
+import io
 import os
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.preprocessing import scale
 
+from benchmarks import documents
+from benchmarks.surroundings import PLAIN, Form
+from inkproof import Scan, Verifier
 from inkproof.config import Split
 from inkproof.data.ingest import ingest
 from inkproof.data.layouts import recognise
@@ -19,9 +24,10 @@ from inkproof.data.splits import SPLITS, split_people
 from inkproof.evaluation.metrics import equal_error_rate
 from inkproof.evaluation.shortcuts import cue_figures
 from inkproof.imaging.decode import decode
-from inkproof.imaging.ink import extract_ink, resize
+from inkproof.imaging.ink import resize
+from inkproof.imaging.scan import Box
 from inkproof.imaging.statistics import statistics
-from tests.helpers import ROOT
+from tests.helpers import ROOT, correlation, ink
 
 ARCHIVES = Path(os.environ.get("INKPROOF_ARCHIVES", ROOT.parent / "shared/data"))
 pytestmark = pytest.mark.skipif(not ARCHIVES.is_dir(), reason=f"no real signatures in {ARCHIVES}")
@@ -65,8 +71,8 @@ def test_evening_the_tone_closes_cedars_ink_leak():
     genuine = (entries.label == "genuine").to_numpy()
 
     def error_from_tone_alone(even_tone):
-        inks = (resize(extract_ink(page, 10, even_tone), 155, 220) for page in pages)
-        tones = np.round([(ink[ink > 0].mean(), ink[ink > 0].std()) for ink in inks])  # to a grey level
+        inks = (resize(ink(page, even_tone), 155, 220) for page in pages)
+        tones = np.round([(each[each > 0].mean(), each[each > 0].std()) for each in inks])  # to a grey level
         guess = cross_val_predict(
             LogisticRegression(), scale(tones), genuine, groups=entries.writer, cv=GroupKFold(), method="predict_proba"
         )[:, 1]
@@ -74,3 +80,36 @@ def test_evening_the_tone_closes_cedars_ink_leak():
 
     assert error_from_tone_alone(False) < 0.33
     assert error_from_tone_alone(True) > 0.39
+
+
+@pytest.fixture(scope="module")
+def cheques():
+    """The real blank cheques of the development half, which has check_006."""
+    with open_source(ARCHIVES / "forms.zip") as source:
+        return [
+            Form(Image.open(io.BytesIO(source.read(path))).convert("RGB"), *documents.boxes_of(table))
+            for path, table in documents.pages(source, "blank", development=True).items()
+        ]
+
+
+def test_a_real_cheque_is_unsigned_until_it_is_signed(cheques):
+    people = documents.people_of(ARCHIVES, "cedar", development=True)[:3]
+    for cheque in cheques:
+        field = cheque.field.padded(25, cheque.blank.size[::-1])
+        assert not Verifier.locate(cheque.blank) and not Verifier.locate(Scan(cheque.blank, field))
+        for signature in (person.genuine[0] for person in people):
+            for box in (field, None):
+                grey, _ = Scan(cheque.signed(signature), box).read()
+                assert correlation(grey, PLAIN.signed(signature)) > 0.8
+
+
+def test_signatures_on_real_letters_are_found_and_not_refused():
+    found, refused = [], []
+    with open_source(ARCHIVES / "letters.zip") as source:
+        for path, table in list(documents.pages(source, "pages", development=True).items())[::4]:
+            page = decode(source.read(path))
+            boxes = [Box(*each.box) for each in Verifier.locate(page)]
+            for box in documents.boxes_of(table):
+                found.append(any(documents.overlap(box, each) >= 0.5 for each in boxes))
+                refused.append(not Verifier.locate(Scan(page, box)))
+    assert len(found) > 30 and np.mean(found) > 0.75 and not any(refused)

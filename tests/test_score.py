@@ -5,6 +5,7 @@ import shutil
 import tracemalloc
 
 import pytest
+from PIL import Image
 
 from inkproof.verifier import batch
 from inkproof.verifier.batch import score_csv
@@ -33,11 +34,23 @@ def score(folder, model_folder, inkproof):
 def test_rows_get_the_verifiers_verdicts(score, folder, verifier):
     verifier.enrol(folder / "a/genuine").save(folder / "signer")
     header, *rows = score(CLEAN + "-5,signer,a/forged/01.jpg\n")
-    assert header == ["case", "reference", "query", "score", "decision", "reason", "model", "error"]
+    assert header == [
+        "case",
+        "reference",
+        "query",
+        "score",
+        "decision",
+        "reason",
+        "model",
+        "error",
+        "code",
+        "found_box",
+    ]
     assert [row[0] for row in rows] == ["007", "Zoë", "-5"]
-    for _, reference, query, number, *rest in rows:
+    for _, reference, query, number, *rest, code, box in rows:
         verdict = verifier.verify(folder / query, folder / reference)
         assert [float(number), *rest] == [verdict.score, verdict.decision, verdict.reason, verdict.model, ""]
+        assert (code, box) == (verdict.code, ",".join(map(str, verdict.box)))
 
 
 @pytest.mark.parametrize(
@@ -55,19 +68,25 @@ def test_a_file_as_a_spreadsheet_saves_it(score, text):
 
 def test_a_bad_row_fails_alone(score, folder):
     (folder / "empty.png").touch()
+    Image.new("L", (300, 100), 255).save(folder / "blank.png")
     rows = {
-        "nowhere.png,a/forged/00.jpg,,": "nowhere.png: No such file",
-        "a/genuine,empty.png,,": "empty.png: the file is empty",
-        "a/genuine,,,": "the query is empty",
-        ",a/forged/00.jpg,,": "the reference is empty",
-        "a/genuine,a,,": "Is a directory",
-        "a/genuine,a/forged/00.jpg,0,0,520,200,1": "more cells",
-        'a/genuine,a/forged/00.jpg,"0,0,900,200",': "not inside",
-        "a/genuine,a/forged/00.jpg,,two": "not a whole number",
-        'a/genuine,a/forged/00.jpg,"0,0,520,200",1.0': "",
+        "nowhere.png,a/forged/00.jpg,,": ("unreadable", "nowhere.png: No such file"),
+        "a/genuine,empty.png,,": ("unreadable", "empty.png: the file is empty"),
+        "a/genuine,blank.png,,": ("unsigned", "blank.png: the image is blank"),
+        "a/genuine,,,": ("invalid", "the query is empty"),
+        ",a/forged/00.jpg,,": ("invalid", "the reference is empty"),
+        "a/genuine,a,,": ("unreadable", "Is a directory"),
+        "a/genuine,a/forged/00.jpg,0,0,520,200,1": ("invalid", "more cells"),
+        'a/genuine,a/forged/00.jpg,"0,0,900,200",': ("wrong_place", "not inside"),
+        "a/genuine,a/forged/00.jpg,,two": ("wrong_place", "not a whole number"),
     }
-    for row, cause in zip(score("\n".join(["reference,query,box,page", *rows]))[1:], rows.values(), strict=True):
-        assert cause in row[-1] and bool(row[4]) == bool(row[5]) == (not cause) == (not row[-1])
+    header, *table = score(
+        "\n".join(["reference,query,box,page", *rows, 'a/genuine,a/forged/00.jpg,"0,0,520,200",1.0'])
+    )
+    *bad, good = (dict(zip(header, row, strict=True)) for row in table)
+    for row, (code, cause) in zip(bad, rows.values(), strict=True):
+        assert row["code"] == code and cause in row["error"] and row["score"] == row["decision"] == ""
+    assert good["score"] and good["decision"] and not good["error"]
 
 
 def test_users_text_stays_text_and_their_columns_stay_theirs(score):
@@ -101,7 +120,8 @@ def test_the_input_is_not_overwritten(folder, model_folder, inkproof):
 
 
 def test_each_image_is_encoded_once_and_memory_does_not_grow_with_the_rows(verifier, folder, monkeypatch):
-    monkeypatch.setattr(batch, "RECENT", 1)  # as in a file with far more images than these
+    for cache in ("RECENT_SIGNERS", "RECENT_QUERIES"):
+        monkeypatch.setattr(batch, cache, 1)  # as in a file with far more images than these
     shutil.copy(folder / "a/genuine/00.jpg", folder / "again.jpg")
     rows = "a/genuine/00.jpg,a/forged/00.jpg\na/forged/00.jpg,again.jpg\na/genuine/01.jpg,a/genuine/00.jpg\n"
     peaks = []

@@ -43,11 +43,8 @@ def test_the_server_gives_the_verifiers_verdicts(post, verifier, files):
     expected = [verifier.verify(query, each) for each in (references[0], references, enrolment, query)]
     answers = post(dataframe_records=[{"reference": each, "query": text(query)} for each in given])
     for answer, verdict in zip(answers, expected, strict=True):
-        assert [answer[key] for key in ("decision", "reason", "model")] == [
-            verdict.decision,
-            verdict.reason,
-            verdict.model,
-        ]
+        for key in ("decision", "code", "reason", "box", "model"):
+            assert answer[key] == getattr(verdict, key)
         numbers = [answer[key] for key in ("score", "probability", "genuine_threshold", "forged_threshold")]
         assert numbers == pytest.approx([verdict.score, verdict.probability, *verdict.thresholds.values()], abs=1e-5)
         assert (answer["threshold"], answer["error"]) == (verifier.model.card.thresholds.equal_error, "")
@@ -60,6 +57,7 @@ def test_every_request_format_and_other_rates(post, files):
     assert post(inputs=[row]) == [expected] and not expected["error"]
     assert post(inputs=row) == [expected]
     assert post(dataframe_records=[row | {"box": [0, 0, 1, 1], "page": 1}, row]) == [expected] * 2
+    assert post(dataframe_records=[row | {"query": f"data:image/jpeg;base64,{text(files[3])}"}]) == [expected]
     [lax] = post(dataframe_records=[row], params={"max_far": 0.3})
     assert lax["genuine_threshold"] < expected["genuine_threshold"]
 
@@ -86,7 +84,7 @@ def test_a_path_or_url_is_never_opened_and_a_bad_cell_fails_alone(post, files, s
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
             listener.accept()
-    assert all(row["error"] and row["score"] is row["decision"] is None for row in bad)
+    assert all(row["error"] and row["code"] and row["score"] is row["decision"] is None for row in bad)
     assert last["score"] and not last["error"]
 
 

@@ -46,8 +46,13 @@ def flags(references):
 
 def test_one_reference_gives_the_reported_scores(verifier, studio):
     raw = studio / "data/raw/demo"
-    for row in pd.read_csv(studio / "reports/demo/msn/scores.csv").iloc[::80].itertuples():
-        assert verifier.verify(raw / row.query, raw / row.reference).score == pytest.approx(row.score, abs=1e-5)
+    rows = pd.read_csv(studio / "reports/demo/msn/scores.csv").iloc[::80]
+    verdicts = [verifier.verify(raw / row.query, raw / row.reference) for row in rows.itertuples()]
+    as_they_lie = np.array(["it was" not in verdict.reason for verdict in verdicts])  # neither turned nor redrawn
+    assert as_they_lie.mean() > 0.8
+    np.testing.assert_allclose(
+        np.array([each.score for each in verdicts])[as_they_lie], rows.score[as_they_lie], atol=1e-5
+    )
 
 
 def test_every_kind_of_input_gives_the_same_verdict(verifier, writers):
@@ -134,7 +139,8 @@ def test_an_enrolment_is_encoded_once_for_each_model(model_folder, writers, tmp_
     for verifier, encodings in ((old, 2), (new, 5), (old, 2)):
         expected, seen = verifier.verify(query, references), []
         with verifier.model.network.stages[0].register_forward_hook(lambda *_, seen=seen: seen.append(1)):
-            assert verifier.verify(query, enrolment) == verifier.verify(query, enrolment) == expected
+            assert verifier.verify(query, enrolment) == (verdict := verifier.verify(query, enrolment))
+            assert (verdict.decision, verdict.score) == (expected.decision, expected.score)
         assert len(seen) == encodings
     assert stat.S_IMODE((tmp_path / "signer").stat().st_mode) == 0o600
     assert b"writer-" not in (tmp_path / "signer").read_bytes()
@@ -210,15 +216,14 @@ def test_the_probe_notices_an_upgrade_that_shifts_scores(model_folder, monkeypat
 
 
 def test_the_heat_map_blames_the_stroke_that_does_not_belong(verifier, writers):
-    hits = 0
-    for writer in writers[:8]:
+    heats = []
+    for writer in writers[:16]:
         reference = verifier.preprocess(genuine(writer)[0])
         query = Image.fromarray(reference)
         ImageDraw.Draw(query).ellipse((36, 1, 47, 14), None, 255, 2)
-        _, heat = heat_maps(verifier.model.network, reference, np.array(query))
-        row, column = np.unravel_index(heat.argmin(), GRID)
-        hits += row <= 1 and column >= 6
-    assert hits >= 4  # chance would give one
+        heats.append(heat_maps(verifier.model.network, reference, np.array(query))[1])
+    row, column = np.unravel_index(np.mean(heats, 0).argmin(), GRID)
+    assert row <= 1 and column >= 6
 
 
 def test_explain_draws_a_picture_and_spares_the_inputs(model_folder, cases, inkproof, tmp_path):

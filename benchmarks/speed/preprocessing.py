@@ -8,6 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import torch
 from PIL import Image
 from skimage import filters, transform
 
@@ -24,12 +25,13 @@ FILES, CANVAS = 150, (952, 1360)
 
 
 def rows(archives: Path | None) -> list[Row]:
-    return apart(_rows, archives)  # OpenCV's threads are set for a whole process
+    return apart(_rows, archives)  # threads are set for a whole process
 
 
 def _rows(archives: Path | None) -> list[Row]:
     found = []
     cv2.setNumThreads(1)
+    torch.set_num_threads(1)
     keep_a_little_freed_memory()  # as the stage's workers and a verifier do; the baseline gains by it too
     for dataset in ("cedar", "bhsig-h", "utsig", "chisig"):
         ensure_raw(dataset, archives)

@@ -17,6 +17,7 @@ import pandas as pd
 from benchmarks.captures import clean, photographed, saved
 from benchmarks.cells import ensure_raw
 from benchmarks.server import serving
+from benchmarks.speed import documents
 from benchmarks.speed.timing import Row, median_seconds, seconds
 from benchmarks.speed.workspaces import command, new_workspace
 from inkproof import Enrolment, Verifier
@@ -45,6 +46,8 @@ def rows(archives: Path | None) -> Iterator[Row]:
         for dataset, raw in raws.items():
             cases = list(_cases(verifier, raw))
             yield from _in_python(verifier, cases, dataset)
+        yield from documents.rows(verifier, [(query, Enrolment.load(own)) for query, _, own in cases[::7]])
+        yield documents.peak_memory(FOLDER, cases[0][0], cases[0][2])
         yield from _over_http(cases)
         yield from _from_the_shell(verifier, cases)
         yield _nothing_to_do()

@@ -5,10 +5,12 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, pairwise
 from typing import TypeVar
 
 import cv2
+import torch
 from tqdm import tqdm
 
 from inkproof.allocator import keep_a_little_freed_memory
@@ -29,14 +31,27 @@ def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item], title: s
         yield from tqdm(results, title, len(items), disable=None)
 
 
-def _pool(items: int) -> Executor:
-    if items < WORTH_PROCESSES:
-        return ThreadPoolExecutor(WORKERS, initializer=cv2.setNumThreads, initargs=(1,))
-    return ProcessPoolExecutor(WORKERS, multiprocessing.get_context("spawn"), _start_worker)
+@contextmanager
+def _pool(items: int) -> Iterator[Executor]:
+    threads = torch.get_num_threads()
+    try:
+        with (
+            ThreadPoolExecutor(WORKERS, initializer=_use_one_core)
+            if items < WORTH_PROCESSES
+            else ProcessPoolExecutor(WORKERS, multiprocessing.get_context("spawn"), _start_worker)
+        ) as pool:
+            yield pool
+    finally:
+        torch.set_num_threads(threads)  # a worker thread's setting would also hold for later threads
+
+
+def _use_one_core() -> None:
+    cv2.setNumThreads(1)
+    torch.set_num_threads(1)
 
 
 def _start_worker() -> None:
-    cv2.setNumThreads(1)
+    _use_one_core()
     keep_a_little_freed_memory()
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

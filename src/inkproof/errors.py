@@ -1,14 +1,39 @@
 """Faults that the user can mend. Anything else that is raised is a bug of ours."""
 
 from collections.abc import Iterable
+from typing import Self
 
 
 class InputError(ValueError):
     """A file, folder or setting is unusable. The message names it and the cause."""
 
+    code = "invalid"  # a stable word for the kind of fault, for programs to act on
 
-class UnusableImage(InputError):
-    """An image holds no signature that can be read. The caller adds which image it was."""
+    def about(self, name: object) -> Self:
+        """The same error, with the name of the input before its message."""
+        return type(self)(f"{name}: {self}")
+
+
+class Unreadable(InputError):
+    """A file is missing, damaged, too large or of an unknown format."""
+
+    code = "unreadable"
+
+
+class UnusableImage(Unreadable):
+    """An image yields no signature. The caller adds which image it was."""
+
+
+class Unsigned(UnusableImage):
+    """An image was read, and holds no signature."""
+
+    code = "unsigned"
+
+
+class WrongPlace(UnusableImage):
+    """A box or a page number does not fit the image, or is needed and missing."""
+
+    code = "wrong_place"
 
 
 def some(items: Iterable[object], limit: int = 5) -> str:

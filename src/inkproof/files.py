@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from inkproof.errors import InputError
+from inkproof.errors import InputError, Unreadable
 
 MAX_FILE_BYTES = 256 << 20
 
@@ -29,8 +29,8 @@ def read_limited(path: Path) -> bytes:
             with path.open("rb") as file:
                 return file.read(size or MAX_FILE_BYTES)  # a pipe has no size
     except (OSError, ValueError) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', error)}") from error
-    raise InputError(f"{path}: the file is larger than {MAX_FILE_BYTES >> 20} MiB")
+        raise Unreadable(f"{path}: {getattr(error, 'strerror', error)}") from error
+    raise Unreadable(f"{path}: the file is larger than {MAX_FILE_BYTES >> 20} MiB")
 
 
 def file_digest(path: Path) -> str:

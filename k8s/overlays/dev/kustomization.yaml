@@ -5,7 +5,7 @@ namespace: inkproof
 resources: [../../base, minio.yaml]
 components: [../../restricted]
 images:
-  - {name: inkproof, newName: registry.example.com/inkproof, newTag: 0.5.0-cpu}
+  - {name: inkproof, newName: registry.example.com/inkproof, newTag: 0.6.0-cpu}
 replicas:
   - {name: verifier, count: 0}  # 1, once MODEL names a version
 configMapGenerator:

@@ -4,7 +4,7 @@ kind: Kustomization
 namespace: inkproof
 resources: [../../base]
 images:
-  - {name: inkproof, newName: registry.example.com/inkproof, newTag: 0.5.0-cpu}
+  - {name: inkproof, newName: registry.example.com/inkproof, newTag: 0.6.0-cpu}
 replicas:
   - {name: verifier, count: 0}  # 2, once MODEL names a version
 configMapGenerator:

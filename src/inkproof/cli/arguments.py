@@ -1,7 +1,8 @@
 """The command line's grammar. `run` names each verb's function within this package."""
 
-from argparse import ArgumentParser, _SubParsersAction
+from argparse import Action, ArgumentParser, Namespace, _SubParsersAction
 from pathlib import Path
+from typing import Any
 
 # Each stage's second argument, if it has one, and its help.
 STAGES = {
@@ -13,6 +14,15 @@ STAGES = {
     "evaluate": ("model", "measure a model on the validation and test writers"),
     "register": (None, "put a dataset's best model in the MLflow registry"),
 }
+
+
+class Once(Action):
+    """Refuses a repeated option, of which argparse would silently keep the last."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, value: Any, option: str | None = None) -> None:
+        if getattr(namespace, self.dest) is not None:
+            parser.error(f"give {option} once; with no --box, every signature on the page is found")
+        setattr(namespace, self.dest, value)
 
 
 def parser() -> ArgumentParser:
@@ -28,8 +38,10 @@ def _add_verifying(verbs: "_SubParsersAction[ArgumentParser]") -> None:
     model.add_argument("--model", required=True, help="a model folder, or a URI such as models:/inkproof-NAME@champion")
     rates.add_argument("--max-far", type=float, metavar="RATE", help="share of forgeries called genuine (0.01)")
     rates.add_argument("--max-frr", type=float, metavar="RATE", help="share of genuine signatures called forged (0.01)")
-    place.add_argument("--box", metavar="LEFT,TOP,WIDTH,HEIGHT", help="around the signature, in pixels or fractions")
-    place.add_argument("--page", type=int, help="of a PDF or TIFF file, from 1")
+    place.add_argument(
+        "--box", action=Once, metavar="LEFT,TOP,WIDTH,HEIGHT", help="where to look, in pixels or fractions"
+    )
+    place.add_argument("--page", action=Once, type=int, help="of a PDF or TIFF file, from 1")
 
     verb = verbs.add_parser("verify", parents=[model, rates, place], help="judge one signature against references")
     verb.add_argument("query", type=Path, metavar="QUERY", help="--box and --page apply to this")
@@ -39,6 +51,11 @@ def _add_verifying(verbs: "_SubParsersAction[ArgumentParser]") -> None:
     verb.add_argument("--json", action="store_true", help="print the verdict as JSON")
     verb.add_argument("--explain", type=Path, metavar="OUT.png", help="draw what drove the score")
     verb.set_defaults(run="verifying.verify")
+
+    verb = verbs.add_parser("locate", parents=[place], help="find the signatures on a page")
+    verb.add_argument("image", type=Path, metavar="IMAGE")
+    verb.add_argument("--json", action="store_true", help="print them as JSON")
+    verb.set_defaults(run="verifying.locate")
 
     verb = verbs.add_parser("enrol", parents=[model, place], help="encode a signer's references once, into a file")
     verb.add_argument("images", type=Path, nargs="+", metavar="IMAGE", help="an image, a folder or an enrolment")

@@ -1,4 +1,4 @@
-"""The verbs that use a model: verify, enrol, score, serve and export."""
+"""The verbs that read signatures: verify, locate, enrol, score, serve and export."""
 
 import json
 import logging
@@ -29,7 +29,12 @@ def verify(arguments: Namespace) -> int:
     if arguments.explain:
         prepare_out(arguments.explain, [arguments.query, *arguments.reference])
     with _verifier(arguments).remembering() as verifier:
-        verdict = verifier.verify(query, arguments.reference)
+        try:
+            verdict = verifier.verify(query, arguments.reference)
+        except InputError as error:
+            if arguments.json:
+                print(json.dumps({"error": str(error), "code": error.code}, indent=2))
+            raise
         if arguments.explain:
             picture = verifier.explain(query, arguments.reference)
             with replacing(arguments.explain, private=True) as partial:
@@ -40,7 +45,18 @@ def verify(arguments: Namespace) -> int:
         print(f"{verdict.decision}: {verdict.reason}\nscore {verdict.score:.4f}, references {verdict.references}")
         if verdict.thresholds:
             print("genuine from {genuine:.4f}, forged below {forged:.4f}".format(**verdict.thresholds))
+        print(f"signature at {_box_text(verdict.box)}")
     return 0 if verdict else 1
+
+
+def locate(arguments: Namespace) -> int:
+    found = Verifier.locate(_scan(arguments.image, arguments))
+    if arguments.json:
+        print(json.dumps([asdict(each) for each in found]))
+    else:
+        lines = [f"{_box_text(each.box)}  confidence {each.confidence:.2f}" for each in found]
+        print("\n".join(lines) or "no signature was found")
+    return 0
 
 
 def enrol(arguments: Namespace) -> None:
@@ -93,6 +109,11 @@ def _verifier(arguments: Namespace, cache: Path | None = None) -> Verifier:
     keep_freed_memory()
     rates = {name: rate for name in ("max_far", "max_frr") if (rate := getattr(arguments, name, None)) is not None}
     return Verifier.load(arguments.model, cache=cache, **rates)
+
+
+def _box_text(box: list[int]) -> str:
+    """As --box takes it."""
+    return ",".join(map(str, box))
 
 
 def _scan(path: Path, arguments: Namespace) -> Scan:

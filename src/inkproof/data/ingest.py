@@ -1,11 +1,14 @@
 """Copy a source's images into a raw dataset, alone or beside those that it already has."""
 
 import shutil
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
 from tqdm import tqdm
 
+from inkproof.data.cutting import cutouts
 from inkproof.data.layouts import check_consistent
 from inkproof.data.manifest import (
     COLUMNS,
@@ -20,8 +23,9 @@ from inkproof.data.manifest import (
 )
 from inkproof.data.published import PUBLISHED
 from inkproof.data.source import IMAGE_SUFFIXES, Source
-from inkproof.errors import InputError
+from inkproof.errors import InputError, UnusableImage
 from inkproof.files import bytes_digest, naming_the_file
+from inkproof.imaging.scan import Scan
 
 
 def ingest(source: Source, layout: Layout, out: Path, earlier: Path | None, append: bool) -> pd.DataFrame:
@@ -44,8 +48,7 @@ def ingest(source: Source, layout: Layout, out: Path, earlier: Path | None, appe
 
     if sum(source.files[entry.path].size for entry in layout.entries) > shutil.disk_usage(out).free // 2:
         raise InputError(f"the disk lacks the room for {source.location}, once in data/raw and once in DVC's cache")
-    for entry in tqdm(layout.entries, "import", disable=None):
-        data = source.read(entry.path)
+    for entry, data in _files(source, layout):
         sha256 = bytes_digest(data)
         path, attempt = PurePosixPath(entry.path), 1
         if path.suffix.lower() not in IMAGE_SUFFIXES:  # a manifest may list anything; DVC and git act on some names
@@ -66,3 +69,15 @@ def ingest(source: Source, layout: Layout, out: Path, earlier: Path | None, appe
     if not (earlier and append and len(manifest) == len(before)):
         write_dataset(out, manifest, origin)
     return manifest
+
+
+def _files(source: Source, layout: Layout) -> Iterator[tuple[Entry, bytes]]:
+    """Each file to store: an entry's own, or what is cut from it."""
+    for entry in tqdm(layout.entries, "import", disable=None):
+        data = source.read(entry.path)
+        for place in layout.places.get(entry, [Scan(data)]):
+            try:
+                pieces = cutouts(replace(place, source=data))
+            except UnusableImage as error:
+                raise error.about(source.location / entry.path) from error
+            yield from [(entry._replace(path=f"{entry.path}.png"), piece) for piece in pieces] or [(entry, data)]

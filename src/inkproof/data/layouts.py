@@ -18,14 +18,14 @@ def recognise(
     """`dataset` is the name to import under; it chooses where one archive holds several public datasets."""
     images = source.named(IMAGE_SUFFIXES)
     tables = [] if pattern else [manifest] if manifest else source.named(LISTING_SUFFIXES)
-    listings = {name: entries for name in tables if (entries := read_listing(source, name))}
+    listings = {name: listing for name in tables if (listing := read_listing(source, name))}
     try:
-        if not images:
+        if not (images or listings):
             raise InputError(f"it holds no images ({some(sorted(IMAGE_SUFFIXES), 20)})")
         if len(listings) > 1:
             raise InputError(f"it holds several manifests ({some(listings)}): give one as the source")
         if listings:
-            layout = Layout("CSV manifest", *listings.values())
+            [layout] = listings.values()
         elif pattern:
             layout = read_pattern(images, pattern)
         else:

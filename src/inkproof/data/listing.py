@@ -8,9 +8,10 @@ from collections import defaultdict
 
 from inkproof.data import sheets
 from inkproof.data.labels import hints_at_forgery, label_of
-from inkproof.data.manifest import FORGED, GENUINE, Entry
+from inkproof.data.manifest import FORGED, GENUINE, Entry, Layout
 from inkproof.data.source import Source, normalised
 from inkproof.errors import InputError
+from inkproof.imaging.scan import Scan
 
 LISTING_SUFFIXES = {".csv", ".tsv"}
 _COLUMNS = {
@@ -18,11 +19,13 @@ _COLUMNS = {
     **dict.fromkeys(["writer", "writerid", "signer", "signerid"], "writer"),
     "label": "label",
     "person": "person",
+    "box": "box",
+    "page": "page",
     "forgerykind": "forgery_kind",
 }
 
 
-def read_listing(source: Source, name: str) -> list[Entry] | None:
+def read_listing(source: Source, name: str) -> Layout | None:
     """The images that the file lists, or None if it has no `path` and `writer` columns."""
     where = source.location / name
     text = io.StringIO(unicodedata.normalize("NFC", source.read(name).decode("utf-8-sig", "replace")), newline=None)
@@ -47,7 +50,7 @@ def read_listing(source: Source, name: str) -> list[Entry] | None:
             raise InputError(f"{cell!r} is not a file in {source.location}")
         return matches[0]
 
-    entries = []
+    places: dict[Entry, list[Scan]] = defaultdict(list)
     for line, row in rows:
         try:
             if any("\ufffd" in cell for column, cell in row.items() if column in _COLUMNS.values()):
@@ -60,15 +63,16 @@ def read_listing(source: Source, name: str) -> list[Entry] | None:
             if "label" not in row and hints_at_forgery(row["path"], row["writer"]):
                 raise InputError(f"{row['path']!r} is named like a forgery, but there is no label column")
             person, kind = row.get("person", ""), row.get("forgery_kind", "").lower()
-            entries.append(Entry.of(locate(row["path"]), row["writer"], label, person, kind))
+            entry = Entry.of(locate(row["path"]), row["writer"], label, person, kind)
+            places[entry].append(Scan.from_cells(b"", row.get("box", ""), row.get("page", "")))
         except InputError as error:
             raise InputError(f"{where}, line {line}: {error}") from error
-    return list(dict.fromkeys(entries))
+    return Layout("CSV manifest", list(places), places)
 
 
 def _check_no_unread_labels(rows: list[dict[str, str]], where: str) -> None:
     """Passing over a column of labels would file forgeries as genuine."""
-    for column in [] if "label" in rows[0] else sorted(rows[0].keys() - {"path", "writer", "person"}):
+    for column in [] if "label" in rows[0] else sorted(rows[0].keys() - {"path", "writer", "person", "box", "page"}):
         values = {row.get(column, "").casefold() for row in rows}
         is_flag = len(values) > 1 and values <= {"", "0", "1", "-1", "x", "y", "n", "yes", "no", "true", "false"}
         is_named_so = re.search("label|class|target|forg|genuine|fake|real|fraud|authentic", column)

@@ -1,5 +1,6 @@
 """A raw dataset: its images, `manifest.csv` with a row for each, and `dataset.json` on where they came from."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from pydantic import BaseModel
 from inkproof.data.tables import read_table, write_table
 from inkproof.errors import InputError
 from inkproof.files import digest, read_json, write_json
+from inkproof.imaging.scan import Scan
 
 MANIFEST = "manifest.csv"
 ORIGIN = "dataset.json"
@@ -33,6 +35,7 @@ class Entry(NamedTuple):
 class Layout(NamedTuple):
     name: str
     entries: list[Entry]
+    places: Mapping[Entry, list[Scan]] = {}  # the boxes and pages that a manifest gives for an entry's file
 
 
 # `arrival` numbers the import that first brought an image, so that later imports cannot move anyone's split.

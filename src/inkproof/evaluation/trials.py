@@ -12,15 +12,14 @@ from tqdm import tqdm
 
 from inkproof.data import manifest
 from inkproof.data.pairs import GENUINE_PAIR, KINDS, RANDOM, SKILLED, Rows
-from inkproof.evaluation.decision import DEFAULT_RATE, FORGED, GENUINE, IMITATED, REVIEW, Panels, Policy
+from inkproof.evaluation.decision import DEFAULT_RATE, FORGED, GENUINE, IMITATED, PLAIN_MEAN, REVIEW, Panels, Policy
 from inkproof.files import digest
-from inkproof.models.card import Calibration, Fusion
+from inkproof.models.card import Calibration
 from inkproof.models.inference import Encoded, compare_all
 from inkproof.models.scores import Scores
 
 MAX_WRITERS, MAX_OF_A_KIND = 1000, 32
 REPORTED_REFERENCES = (1, 3, 5, 10)
-PLAIN_MEAN = Fusion(weight=0, typical=0, low=0, high=0)
 
 
 @dataclass(frozen=True)

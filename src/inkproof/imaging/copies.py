@@ -1,74 +1,89 @@
-"""Recognise a copy of a signature. Nobody signs twice along the same lines."""
+"""Recognise a copy of a signature, or of a part of it. Nobody signs twice along the same lines.
 
-from typing import Any
+One sketch is bent onto the other by a smooth warp, which undoes a photograph's perspective or a deliberate bend, but
+not the differences from letter to letter that a hand makes.
+"""
+
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from inkproof.imaging.decode import Pixels
-from inkproof.imaging.ink import resize
+from inkproof.imaging.sketches import SKETCH
 
-SKETCH, GLANCE = (48, 128), (12, 32)
-FRAME_IN_SPREADS = (4.2, 5)
-# Correlations of two sketches. At a glance, they say whether to look closer; aligned and sharp, they decide.
-WORTH_ALIGNING, COPY = 0.7, 0.91
-MIN_OVERLAP = 0.4
-_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 5e-4)
+EXACT = 0.955  # the correlation that a hand does not reach
+PART = 0.45  # the share of the ink that counts as a part
+KNOTS = (4, 7)  # of the warp, down and across
+BLURS = (2, 1.2, 1)  # in pixels, for each round of alignment
 
 
-def sketch(ink: Pixels) -> Pixels:
-    """Of one size whatever the model's input, so that what counts as a copy is the same for every model.
+class Agreement(NamedTuple):
+    """How two aligned sketches correlate."""
 
-    Enrolments store sketches, so a change here is a change of their format.
-    """
-    ink = resize(ink, 2 * SKETCH[0], 2 * SKETCH[1])
-    # Framed by its moments, which one stray mark barely moves, and which undo any stretch or shear.
-    moments = cv2.moments(ink)
-    spread = np.array([[moments["mu20"], moments["mu11"]], [moments["mu11"], moments["mu02"]]]) / moments["m00"]
-    size = np.array(ink.shape[::-1])
-    axes = np.linalg.cholesky(spread + np.eye(2)) * FRAME_IN_SPREADS / size
-    corner = np.array([moments["m10"], moments["m01"]]) / moments["m00"] - axes @ size / 2
-    return resize(_warped(ink, np.column_stack([axes, corner])), *SKETCH)
+    whole: float
+    best_part: float
 
 
-def is_copy(first: Pixels, second: Pixels, thorough: bool = False) -> bool:
-    """A thorough look takes a millisecond, and also finds a copy whose end was cut off."""
-    if not thorough and cv2.computeECC(_glance(first), _glance(second)) < WORTH_ALIGNING:
-        return False
-    return likeness(first, second) >= COPY
+def agreement(first: Pixels, second: Pixels) -> Agreement:
+    one, other = (_detail(image) for image in (first, _aligned(second, first)))
+    products, own, others = (np.cumsum([0, *(a * b).sum(0)]) for a, b in ((one, other), (one, one), (other, other)))
+    # Each part is a run of columns.
+    starts = np.flatnonzero(own <= (1 - PART) * own[-1])
+    ends = own.searchsorted(own[starts] + PART * own[-1]).clip(max=len(own) - 1)
+    starts, ends = np.append(0, starts), np.append(-1, ends)
+    norms = np.sqrt((own[ends] - own[starts]) * (others[ends] - others[starts])) + 1e-6
+    correlations = (products[ends] - products[starts]) / norms
+    return Agreement(float(correlations[0]), float(correlations.max()))
 
 
-def likeness(first: Pixels, second: Pixels) -> float:
-    """The sketches' correlation where they overlap, after the affine map that undoes another crop, scale or skew."""
-    warp: NDArray[Any] = np.eye(2, 3, dtype=np.float32)
-    try:
-        for blur, step in ((3, 4), (1, 2)):
-            fixed, moved = (_blurred(image, blur)[::step, ::step].copy() for image in (first, second))
-            warp[:, 2] /= step
-            _, warp = cv2.findTransformECC(fixed, moved, warp, cv2.MOTION_AFFINE, _STOP)
-            warp[:, 2] *= step
-    except cv2.error:  # it is how OpenCV says that the two do not converge
-        return 0.0
-    overlap = _warped(np.ones_like(second), warp) & _inked_columns(first) & _inked_columns(_warped(second, warp))
-    if overlap.mean() < MIN_OVERLAP:
-        return 0.0
-    return float(cv2.computeECC(_blurred(first, 0.6), _warped(_blurred(second, 0.6), warp), overlap))
+def _aligned(moving: Pixels, fixed: Pixels) -> Pixels:
+    """Warp `moving` onto `fixed`: measure the optical flow on the ink, fit the smooth warp to it, and repeat."""
+    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
+    flow.setFinestScale(1)
+    flow.setPatchStride(3)
+    flow.setVariationalRefinementIterations(0)
+    inked = np.flatnonzero(fixed > fixed.max() // 3)
+    inked = inked[:: len(inked) // 500 + 1]
+    basis, stiffness = _WARPS[inked], 0.1 * np.eye(_WARPS.shape[1], dtype=np.float32)
+    warp, warped = np.zeros((_WARPS.shape[1], 2), np.float32), moving
+    for blur in BLURS:
+        moves = flow.calc(_softened(fixed, blur), _softened(warped, blur), None)  # type: ignore[call-overload]
+        moves, weights = moves.reshape(-1, 2)[inked] + basis @ warp, np.ones(len(inked), np.float32)
+        for _ in range(3):  # strokes with no counterpart lose their say
+            weighted = basis.T * weights
+            warp = np.linalg.solve(weighted @ basis + stiffness, weighted @ moves)
+            weights = 1 / (1 + ((basis @ warp - moves) ** 2).sum(1) / blur**2)
+        sources = _PLACES + (_WARPS @ warp).reshape(_PLACES.shape)
+        warped = np.asarray(cv2.remap(moving, sources, None, cv2.INTER_LINEAR))
+    return warped
 
 
-def _inked_columns(image: Pixels) -> NDArray[np.bool_]:
-    """From the first to the last."""
-    inked = image.max(0) > image.max() // 4
-    return np.asarray(np.logical_or.accumulate(inked) & np.logical_or.accumulate(inked[::-1])[::-1])
-
-
-def _warped(image: NDArray[Any], sources: NDArray[Any]) -> NDArray[Any]:
-    return np.asarray(cv2.warpAffine(image, sources, image.shape[::-1], flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP))
-
-
-def _glance(image: Pixels) -> Pixels:
-    return np.asarray(cv2.resize(image, GLANCE[::-1], interpolation=cv2.INTER_AREA))
-
-
-def _blurred(image: Pixels, sigma: float) -> NDArray[np.float32]:
+def _blurred(image: np.ndarray, sigma: float) -> NDArray[np.float32]:
     return np.asarray(cv2.GaussianBlur(image.astype(np.float32), (0, 0), sigma), np.float32)
+
+
+def _softened(image: Pixels, sigma: float) -> Pixels:
+    soft = np.sqrt(_blurred(image, sigma))
+    return np.asarray(cv2.convertScaleAbs(soft, alpha=255 / (float(soft.max()) + 1e-6)))
+
+
+def _detail(image: Pixels) -> NDArray[np.float32]:
+    """The lines themselves, without the broad shape that all of a writer's signatures share."""
+    smooth = _blurred(image, 0.8)
+    return smooth - _blurred(smooth, 3)
+
+
+def _warp_basis() -> NDArray[np.float32]:
+    """(pixels, terms): a bilinear map, which bends freely, and a bump at each knot."""
+    ramps = [np.vander(np.linspace(-1, 1, side), 2) * 3 for side in SKETCH]
+    bumps = [
+        np.exp(-((np.linspace(0, knots - 1, side)[:, None] - np.arange(knots)) ** 2) / 1.2)
+        for side, knots in zip(SKETCH, KNOTS, strict=True)
+    ]
+    return np.hstack([np.kron(*ramps), np.kron(*bumps)]).astype(np.float32)
+
+
+_WARPS = _warp_basis()
+_PLACES = np.ascontiguousarray(np.indices(SKETCH, np.float32)[::-1].transpose(1, 2, 0))

@@ -1,21 +1,21 @@
-"""Grey pixels to the signature alone, level and cropped: 0 is paper and 255 the darkest stroke."""
+"""Normalise a signature's strokes: tone, level, crop and resize. 0 is paper and 255 the darkest stroke.
+
+This is the versioned part of preprocessing, which a model's weights depend on.
+"""
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from inkproof.errors import UnusableImage
-from inkproof.imaging.backdrop import erase_surroundings, without_pattern
 from inkproof.imaging.decode import Pixels
-from inkproof.imaging.form import signature_in
-from inkproof.imaging.paper import darkness, marks
+from inkproof.imaging.paper import marks
 from inkproof.imaging.strokes import grown, pen_width
 
-FINEST_PEN, BROADEST_PEN = 3, 8  # pixels; other scans are enlarged or reduced
-MARGIN = 12
+FINEST_PEN = 3  # pixels; finer strokes are enlarged
 
 
-def extract_ink(grey: Pixels, min_component: int, even_tone: bool) -> Pixels:
-    dark, mask = signature_in(*_marked_part(without_pattern(darkness(grey))), min_component)
+def normalised(dark: Pixels, mask: Pixels, even_tone: bool) -> Pixels:
+    """The strokes within `mask`, level and cropped."""
     return _levelled(_toned(dark, mask, even_tone))
 
 
@@ -27,22 +27,9 @@ def resize(ink: Pixels, height: int, width: int) -> Pixels:
     return ink
 
 
-def _marked_part(dark: Pixels) -> tuple[Pixels, Pixels]:
-    """Without the empty margins, and no finer than the pen needs. Returns the darkness and its marks."""
-    mask = marks(dark)
-    if erase_surroundings(dark, mask):
-        mask = marks(dark)
-    left, top, width, height = cv2.boundingRect(mask)
-    if not width:
-        raise UnusableImage("the image is blank")
-    # Some margin is put back, so that a stroke's end is not taken for a line that leaves the image.
-    margins = np.minimum([(top, len(mask) - top - height), (left, mask.shape[1] - left - width)], MARGIN)
-    dark, mask = (image[top : top + height, left : left + width] for image in (dark, mask))
-    shrink = 1 / (int(pen_width(mask) / BROADEST_PEN) + 1)
-    if shrink < 1 and min(width, height) * shrink >= 32:
-        dark = np.asarray(cv2.resize(dark, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA))
-        mask = marks(dark)
-    return np.pad(dark, margins), np.pad(mask, margins)
+def levelling_angle(across: ArrayLike, mixed: ArrayLike, down: ArrayLike) -> NDArray[np.float64]:
+    """The slope of ink with these second moments, in radians."""
+    return np.asarray(np.arctan(np.divide(mixed, np.maximum(across, down))))
 
 
 def _toned(dark: Pixels, mask: Pixels, even: bool) -> Pixels:
@@ -57,7 +44,7 @@ def _toned(dark: Pixels, mask: Pixels, even: bool) -> Pixels:
 def _levelled(ink: Pixels) -> Pixels:
     """Turn the ink by the slope of its own moments, so that the scan's skew drops out, and crop it."""
     moments = cv2.moments(ink)
-    angle = np.arctan(moments["mu11"] / max(moments["mu20"], moments["mu02"]))
+    angle = levelling_angle(moments["mu20"], moments["mu11"], moments["mu02"])
     turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
     contours, _ = cv2.findContours(ink, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     outline = np.concatenate(contours).reshape(-1, 2) @ turn.T

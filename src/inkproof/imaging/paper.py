@@ -34,10 +34,14 @@ def darkness(grey: Pixels) -> Pixels:
 
 def marks(dark: Pixels, reach: int = 5) -> Pixels:
     """1 within each mark's own half-darkness outline, so that pale ink and black print are both sharp."""
-    counts = np.bincount(dark[dark >= MIN_CONTRAST], minlength=256)[MIN_CONTRAST:].cumsum(dtype=np.float32)
-    peak = MIN_CONTRAST + int(counts.searchsorted(0.98 * counts[-1]))
-    faintest = max(MIN_CONTRAST, math.ceil(MIN_SHARE_OF_PEAK * peak))
+    faintest = max(MIN_CONTRAST, math.ceil(MIN_SHARE_OF_PEAK * peak_darkness(dark)))
     return np.asarray((dark > grown(dark, reach) // 2) & (dark >= faintest)).view(np.uint8)
+
+
+def peak_darkness(dark: Pixels) -> int:
+    """The darkness that only 2 % of the inked pixels exceed."""
+    counts = np.bincount(dark[dark >= MIN_CONTRAST], minlength=256)[MIN_CONTRAST:].cumsum(dtype=np.float32)
+    return MIN_CONTRAST + int(counts.searchsorted(0.98 * counts[-1]))
 
 
 def _without_strokes(grey: Pixels) -> Pixels:

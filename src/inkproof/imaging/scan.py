@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from inkproof.errors import InputError, UnusableImage
+from inkproof.errors import WrongPlace
 from inkproof.files import read_limited
 from inkproof.imaging.decode import Picture, Pixels, decode
 
@@ -27,30 +27,57 @@ class Box(NamedTuple):
             numbers = re.split(r"[,;\s]+", given.strip("()[] ")) if isinstance(given, str) else given
             return cls(*map(float, numbers))
         except (TypeError, ValueError) as error:
-            raise InputError(f"the box {given!r} is not four numbers: LEFT,TOP,WIDTH,HEIGHT") from error
+            raise WrongPlace(f"the box {given!r} is not four numbers: LEFT,TOP,WIDTH,HEIGHT") from error
 
-    def cut(self, grey: Pixels) -> Pixels:
+    @classmethod
+    def around(cls, image: Pixels) -> Self:
+        return cls(0, 0, *image.shape[::-1])
+
+    @property
+    def area(self) -> float:
+        return self.width * self.height
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """Its rows and columns, if it is in pixels."""
+        return slice(int(self.top), int(self.top + self.height)), slice(int(self.left), int(self.left + self.width))
+
+    def in_pixels(self, shape: tuple[int, ...]) -> Self:
+        """The box in whole pixels of an image of this shape, which it must lie inside."""
         name = ",".join(f"{number:g}" for number in self)
         if not all(map(math.isfinite, self)):
-            raise UnusableImage(f"the box {name} is not four finite numbers")
-        rows, columns = grey.shape
+            raise WrongPlace(f"the box {name} is not four finite numbers")
+        rows, columns = shape
         across, down = (columns, rows) if max(self) <= 1 else (1, 1)
         left, right = round(self.left * across), round((self.left + self.width) * across)
         top, bottom = round(self.top * down), round((self.top + self.height) * down)
         if not (0 <= left < right <= columns and 0 <= top < bottom <= rows):
-            raise UnusableImage(f"the box {name} (LEFT,TOP,WIDTH,HEIGHT) is not inside its {columns}x{rows} pixels")
-        return grey[top:bottom, left:right]
+            raise WrongPlace(f"the box {name} (LEFT,TOP,WIDTH,HEIGHT) is not inside its {columns}x{rows} pixels")
+        return type(self)(left, top, right - left, bottom - top)
+
+    def part(self, inner: Iterable[float], shape: tuple[int, ...]) -> Self:
+        """Where a box lies that was measured on a picture of this box, when that picture has this shape."""
+        across, down = self.width / shape[1], self.height / shape[0]
+        left, top, width, height = (round(each * zoom) for each, zoom in zip(inner, (across, down) * 2, strict=True))
+        return type(self)(self.left + left, self.top + top, max(1, width), max(1, height))
+
+    def padded(self, margin: float, shape: tuple[float, ...]) -> Self:
+        """The box with a margin all round, as far as an image of this shape reaches."""
+        margin = round(margin)
+        left, top = max(0, self.left - margin), max(0, self.top - margin)
+        right, bottom = min(shape[1], self.left + self.width + margin), min(shape[0], self.top + self.height + margin)
+        return type(self)(left, top, right - left, bottom - top)
 
 
 def _parse_page(text: str) -> int:
     if not (match := re.fullmatch(r"(\d{1,6})([.,]0*)?", text.strip())):  # a column with gaps is saved as 2.0
-        raise InputError(f"the page {text!r} is not a whole number")
+        raise WrongPlace(f"the page {text!r} is not a whole number")
     return int(match[1])
 
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """A path, a file's bytes, an array or a PIL image. Pages count from 1."""
+    """A path, a file's bytes, a data URL, an array or a PIL image. Pages count from 1."""
 
     source: str | PathLike[str] | Picture = field(repr=False)
     box: tuple[float, float, float, float] | None = None
@@ -62,11 +89,18 @@ class Scan:
 
     @property
     def path(self) -> Path | None:
-        return Path(self.source) if isinstance(self.source, str | PathLike) else None
+        is_data_url = isinstance(self.source, str) and self.source.startswith("data:") and "," in self.source[:200]
+        return Path(self.source) if isinstance(self.source, str | PathLike) and not is_data_url else None
 
     def content(self) -> Picture:
-        return read_limited(Path(self.source)) if isinstance(self.source, str | PathLike) else self.source
+        if not isinstance(self.source, str | PathLike):
+            return self.source
+        return read_limited(self.path) if self.path else str(self.source).encode(errors="replace")
 
-    def grey(self) -> Pixels:
+    def read(self) -> tuple[Pixels, Box]:
+        """Return the grey pixels within the box, and the box in pixels of the whole upright image."""
         grey = decode(self.content(), self.page)
-        return grey if self.box is None else Box.parse(self.box).cut(grey)
+        if self.box is None:
+            return grey, Box.around(grey)
+        box = Box.parse(self.box).in_pixels(grey.shape)
+        return grey[box.slices].copy(), box  # a copy, so that the page is freed

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from inkproof.errors import UnusableImage
+from inkproof.errors import Unsigned
 from inkproof.imaging.decode import Pixels
 
 # Marks closer than JOIN form a group. Only a group that is long and heavy enough can move the crop.
@@ -48,7 +48,7 @@ def without_small_components(mask: Pixels, min_area: int, reach: int) -> Pixels:
     label = np.asarray(labels, np.int32).ravel()[inked]
     keep = np.bincount(label, minlength=count)[label] >= min_area
     if not keep.any():
-        raise UnusableImage("the image is blank but for specks")
+        raise Unsigned("the image is blank but for specks")
     cleaned = np.zeros(mask.shape, np.uint8)
     cleaned.flat[inked[keep]] = 1
     return cleaned
@@ -70,6 +70,6 @@ def signature_box(mask: Pixels, flattest: float) -> tuple[slice, slice]:
     is_stroke = (np.maximum(width, height) >= MIN_LENGTH_IN_PEN_WIDTHS * pen) & (weight >= MIN_SHARE_OF_INK * area)
     is_stroke &= (width < flattest * height) & (height < RULED_ASPECT * width)
     if not is_stroke.any():
-        raise UnusableImage("the image holds dots or ruled lines, but no pen strokes")
+        raise Unsigned("the image holds dots or ruled lines, but no pen strokes")
     rows, columns = np.divmod(inked[is_stroke[group]], mask.shape[1])
     return slice(rows.min(), rows.max() + 1), slice(columns.min(), columns.max() + 1)

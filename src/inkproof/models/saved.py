@@ -1,7 +1,6 @@
 """A model folder: weights as safetensors, beside their card."""
 
 import copy
-from base64 import b64decode
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +16,7 @@ from inkproof.models.architectures import build
 from inkproof.models.base import SignatureModel
 from inkproof.models.card import CARD, WEIGHTS, Card, Probe, read_card
 from inkproof.models.inference import score_pairs
-from inkproof.models.probe import TOLERANCE, probe_files
+from inkproof.models.probe import TOLERANCE, probe_files, probe_input
 from inkproof.models.scores import logit
 
 SIDES = ("reference", "query")
@@ -79,5 +78,5 @@ class SavedModel:
         return results
 
     def _probe_score(self, reference: str, query: str) -> float:
-        [score] = self.score_files([(b64decode(reference), b64decode(query))])
-        return score if isinstance(score, float) else 0.0
+        images = np.stack([probe_input(file, self.card.preprocessing) for file in (reference, query)])
+        return float(score_pairs(self.network, images, np.array([[0, 1]]))[0])

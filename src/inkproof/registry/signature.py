@@ -1,8 +1,8 @@
 """The registered model's columns and parameters."""
 
 from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
-from mlflow.types.schema import AnyType
+from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import AnyType, Array
 
 from inkproof.evaluation.decision import DEFAULT_RATE
 from inkproof.verifier.columns import OUTPUTS
@@ -13,6 +13,6 @@ _INPUTS = [
 ]
 SIGNATURE = ModelSignature(
     Schema([*_INPUTS]),
-    Schema([ColSpec(kind, name) for name, kind in OUTPUTS.items()]),
+    Schema([ColSpec(Array(DataType.long) if kind == "box" else kind, name) for name, kind in OUTPUTS.items()]),
     ParamSchema([ParamSpec(name, "double", DEFAULT_RATE) for name in ("max_far", "max_frr")]),
 )

@@ -14,13 +14,14 @@ from inkproof.data.tables import inert
 from inkproof.errors import InputError
 from inkproof.files import replacing
 from inkproof.imaging.scan import Scan
-from inkproof.verifier.enrolment import Sample, Signer
 from inkproof.verifier.references import named
+from inkproof.verifier.samples import Candidate
+from inkproof.verifier.signer import Signer
 from inkproof.verifier.verdict import Verdict
 from inkproof.verifier.verifier import Verifier
 
-ADDED = ["score", "decision", "reason", "model", "error"]
-RECENT = 2048
+ADDED = ["score", "decision", "reason", "model", "error", "code", "found_box"]  # `box` is an input
+RECENT_SIGNERS, RECENT_QUERIES = 2048, 256
 _COLUMNS = {"references": "reference", **{name: name for name in ("reference", "query", "box", "page")}}
 
 
@@ -41,8 +42,9 @@ def score_csv(verifier: Verifier, pairs: Path, out: Path) -> Counter[str]:
             try:
                 verdict = judge(row)
                 result = [repr(verdict.score), verdict.decision, verdict.reason, verdict.model, ""]
+                result += [verdict.code, ",".join(map(str, verdict.box))]
             except InputError as error:
-                result = ["", "", "", verifier.identity, str(error)]
+                result = ["", "", "", verifier.identity, str(error), error.code, ""]
             counts[result[1] or "error"] += 1
             table.writerow(map(inert, row.cells[: len(titles)] + result))
     return counts
@@ -73,7 +75,7 @@ class _Judge:
 
     def __init__(self, verifier: Verifier, folder: Path) -> None:
         self.verifier, self.folder = verifier, folder
-        self.signer, self.sample = lru_cache(RECENT)(self._signer), lru_cache(RECENT)(self._sample)
+        self.signer, self.query = lru_cache(RECENT_SIGNERS)(self._signer), lru_cache(RECENT_QUERIES)(self._query)
 
     def __call__(self, row: sheets.Row) -> Verdict:
         cells = row.by_name()
@@ -84,13 +86,13 @@ class _Judge:
         if empty := [column for column in ("reference", "query") if not cells[column]]:
             raise InputError(f"line {row.line}: the {empty[0]} is empty")
         signer = self.signer(cells["reference"])
-        return self.verifier.judge(self.sample(cells["query"], cells.get("box", ""), cells.get("page", "")), signer)
+        return self.verifier.judge(self.query(cells["query"], cells.get("box", ""), cells.get("page", "")), signer)
 
     def _signer(self, cell: str) -> Signer:
         return self.verifier.signer(self._path(cell))
 
-    def _sample(self, cell: str, box: str, page: str) -> Sample:
-        return self.verifier.sample(named(Scan.from_cells(self._path(cell), box, page), "query"))
+    def _query(self, cell: str, box: str, page: str) -> list[Candidate]:
+        return self.verifier.candidates(named(Scan.from_cells(self._path(cell), box, page), "query"))
 
     def _path(self, cell: str) -> Path:
         return self.folder / cell.replace("\\", "/")

@@ -10,4 +10,6 @@ OUTPUTS = {
     "threshold": "double",
     "model": "string",
     "error": "string",
+    "code": "string",
+    "box": "box",
 }

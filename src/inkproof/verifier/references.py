@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -16,7 +17,8 @@ from inkproof.data.source import IMAGE_SUFFIXES
 from inkproof.errors import InputError
 from inkproof.imaging.decode import Picture
 from inkproof.imaging.scan import Scan
-from inkproof.verifier.enrolment import Enrolment, Sample, holds_an_enrolment, is_enrolment
+from inkproof.verifier.enrolment import Enrolment, holds_an_enrolment, is_enrolment
+from inkproof.verifier.samples import Sample
 
 MAX_REFERENCES = 100
 
@@ -27,12 +29,12 @@ References = Given | Enrolment | Iterable[Given | Enrolment]
 class Named(NamedTuple):
     name: str
     scan: Scan  # already read
-    sample: Sample | None = None  # if an enrolment had it from the model in use
+    sample: Sample | None = None  # once it is encoded by the model in use
 
 
 def named(given: Given, fallback: str) -> Named:
     scan = given if isinstance(given, Scan) else Scan(given)
-    if scan.path is None and not isinstance(scan.source, bytes | np.ndarray | Image.Image):
+    if scan.path is None and not isinstance(scan.source, str | bytes | np.ndarray | Image.Image):
         raise InputError(f"{fallback} must be a path, bytes, an array or a PIL image, not {type(scan.source).__name__}")
     return Named(str(scan.path or fallback), replace(scan, source=scan.content()))
 
@@ -55,17 +57,22 @@ def flattened(references: References, model: str) -> list[Named]:
     for number, reference in enumerate(listed, 1):
         for image in _images_of(reference, "reference" if is_one else f"reference {number}", model):
             found.append(image)
-            if len(found) > MAX_REFERENCES:
-                raise InputError(f"{image.name}: there are more than {MAX_REFERENCES} references")
+            check_count(found)
     if not found:
         raise InputError("there is no reference")
     return found
 
 
+def check_count(references: list[Named]) -> None:
+    if len(references) > MAX_REFERENCES:
+        raise InputError(f"{references[-1].name}: there are more than {MAX_REFERENCES} references")
+
+
 def _images_of(reference: Given | Enrolment, fallback: str, model: str) -> Iterator[Named]:
     if isinstance(reference, Enrolment):
-        for name, image, sample in zip(reference.image_names, reference.images, reference.samples, strict=True):
-            yield Named(name, Scan(image), sample if reference.model == model else None)
+        samples = reference.samples if reference.model == model else []
+        for name, image, sample in zip_longest(reference.image_names, reference.images, samples):
+            yield Named(name, Scan(image), sample)
         return
     scan = reference if isinstance(reference, Scan) else Scan(reference)
     if scan.path and scan.path.is_dir():

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from inkproof.errors import InputError
+from inkproof.errors import InputError, Unreadable
+from inkproof.imaging.decode import without_data_url
 from inkproof.imaging.scan import Scan
 from inkproof.verifier.columns import OUTPUTS
 from inkproof.verifier.verifier import Verifier
@@ -33,19 +34,21 @@ def _answer(verifier: Verifier, row: Row) -> Row:
             query, [_file(one, "reference") for one in given] if is_many else _file(given, "reference")
         )
     except InputError as error:
-        return always | {"error": str(error)}
+        return always | {"error": str(error), "code": error.code}
     thresholds = {f"{name}_threshold": value for name, value in (verdict.thresholds or {}).items()}
     return always | vars(verdict) | thresholds
 
 
 def _file(cell: object, side: str) -> bytes:
-    """Bytes from Python, base64 from JSON."""
+    """Bytes from Python, base64 or a data URL from JSON."""
     if isinstance(cell, bytes | bytearray):
         return bytes(cell)
     with suppress(ValueError):
+        if isinstance(cell, str) and cell.startswith("data:"):
+            return without_data_url(cell.encode())
         if isinstance(cell, str):
             return base64.b64decode("".join(cell.split()), validate=True)
-    raise InputError(f"{side}: not one image file in base64")
+    raise Unreadable(f"{side}: not one image file in base64")
 
 
 def _text(cell: object) -> str:

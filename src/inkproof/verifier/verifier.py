@@ -15,19 +15,27 @@ from torch import Tensor
 
 from inkproof.allocator import keep_a_little_freed_memory
 from inkproof.errors import InputError, UnusableImage
-from inkproof.evaluation.decision import DEFAULT_RATE, Policy, check_rate
-from inkproof.imaging import copies
-from inkproof.imaging.decode import Pixels
-from inkproof.imaging.preprocess import fitted, ink_of
+from inkproof.evaluation.decision import DEFAULT_RATE, FORGED, PLAIN_MEAN, Policy, check_rate
+from inkproof.imaging.decode import Pixels, as_png
+from inkproof.imaging.preprocess import finds_signatures, fitted, ink_of, signatures_in
+from inkproof.imaging.redraw import redrawn
+from inkproof.imaging.scan import Box
+from inkproof.imaging.signatures import Signature
 from inkproof.models.card import identity
-from inkproof.models.inference import compare_all, encode
+from inkproof.models.inference import compare_all
 from inkproof.models.runtime import best_device
 from inkproof.models.saved import SavedModel
 from inkproof.models.scores import Scores
-from inkproof.verifier.enrolment import Enrolment, Sample, Signer, as_png
+from inkproof.verifier.enrolment import Enrolment
+from inkproof.verifier.location import Location, locate
 from inkproof.verifier.memory import Memory
-from inkproof.verifier.references import Given, Named, References, flattened, named, sole_enrolment
-from inkproof.verifier.verdict import Verdict
+from inkproof.verifier.references import Given, Named, References, check_count, flattened, named, sole_enrolment
+from inkproof.verifier.samples import Candidate, Sample, sample_of
+from inkproof.verifier.signer import Correction, Signer, is_repeat
+from inkproof.verifier.verdict import Comparison, Verdict
+
+# In log odds. Redrawing moves a score by about this much, and a forgery gains from the references' pen.
+REDRAWN_MARGIN = 3.0
 
 
 @dataclass(frozen=True)
@@ -65,16 +73,26 @@ class Verifier:
         return cls(SavedModel.load(Path(model), best_device()), identity(Path(model)), max_far, max_frr)
 
     def verify(self, query: Given, references: References) -> Verdict:
-        """Raises `InputError`, naming the image and the cause, rather than score something unusable."""
+        """Judge the signature in `query`, which may be a whole cheque or page.
+
+        Raises `InputError`, naming the image and the cause, rather than score something unusable. Its `code` is
+        `unsigned` if an image holds no signature.
+        """
         signer = self.signer(references)
-        return self.judge(self.sample(named(query, "query")), signer)
+        return self.judge(self.candidates(named(query, "query")), signer)
 
     def enrol(self, references: References) -> Enrolment:
+        """Encode every signature in the references once, for many later verifications."""
         distinct = self.distinct(references)
         signer = self._signer_of(distinct)
-        images = [as_png(one.scan.grey()) for one, _ in distinct]
+        images = [as_png(one.scan.read()[0]) for one, _ in distinct]
         disagreeing = signer.disagreeing(self._policy(signer))
         return Enrolment(images, self.identity, signer.samples, disagreeing=disagreeing, among=signer.among)
+
+    @staticmethod
+    def locate(image: Given) -> list[Location]:
+        """Find the signatures in an image, the most certain first. It needs no model."""
+        return locate(named(image, "image"))
 
     def explain(self, query: Given, references: References) -> Image.Image:
         """The query and the reference nearest to it, what preprocessing kept of each, and what drove their score."""
@@ -83,8 +101,13 @@ class Verifier:
         return explanation(self, named(query, "query"), references)
 
     def preprocess(self, image: Given) -> Pixels:
-        """The network's input, as the ONNX export takes it."""
-        return fitted(self._ink(named(image, "image")), self.model.card.preprocessing.profile)
+        """The network's input for the image's most certain signature, as the ONNX export takes it."""
+        signatures, _ = self._signatures(named(image, "image"))
+        return self.input_for(signatures[0])
+
+    def input_for(self, signature: Signature) -> Pixels:
+        settings = self.model.card.preprocessing
+        return fitted(ink_of(signature, settings.profile, settings.version), settings.profile)
 
     @contextmanager
     def remembering(self) -> Iterator[Self]:
@@ -99,25 +122,45 @@ class Verifier:
             enrolment.signers[self.identity] = self._signer_of(self.distinct(enrolment))
         return enrolment.signers[self.identity]
 
-    def judge(self, query: Sample, signer: Signer) -> Verdict:
-        scores = self.scores(signer.samples, [query])[:, 0]
-        return Verdict.of(query, scores, signer, self._policy(signer), self.identity)
+    def judge(self, candidates: list[Candidate], signer: Signer) -> Verdict:
+        return Verdict.of(self.best_of(candidates, signer), len(candidates), signer, self.identity)
+
+    def best_of(self, candidates: list[Candidate], signer: Signer) -> Comparison:
+        """Compare each candidate in each way that it may have been captured, and return the best comparison."""
+        settings = self.model.card.preprocessing
+        may_redraw = finds_signatures(settings.profile, settings.version)
+        ways = [
+            (each, fix)
+            for each in candidates
+            for fix in (signer.corrections_for(each) if may_redraw else [Correction()])
+        ]
+        tries = [(each, fix) for each, fix in ways if not fix.is_guess]
+        policy = self._policy(signer, len(tries))
+        best = max((self._compared(each, fix, signer, policy) for each, fix in tries), key=lambda each: each.score)
+        if best.decision != FORGED:
+            return best
+        # A guess can only lead to review, so it takes no share of the false-accept rate.
+        guesses = (self._compared(each, fix, signer, policy) for each, fix in ways if fix.is_guess)
+        return next((guess for guess in guesses if guess.decision != FORGED), best)
 
     def distinct(self, references: References) -> list[tuple[Named, Sample]]:
+        """Each signature among the references, without repeated ones."""
         kept: list[tuple[Named, Sample]] = []
-        for one in flattened(references, self.identity):
-            sample = self.sample(one)
-            if not any(copies.is_copy(other.sketch, sample.sketch) for _, other in kept):
-                kept.append((one, sample))
+        for image in flattened(references, self.identity):
+            for one, sample in [(image, image.sample)] if image.sample else self._each_signature(image):
+                if not is_repeat(sample, [earlier for _, earlier in kept]):
+                    kept.append((one, sample))
+                    check_count([each for each, _ in kept])
         return kept
 
-    def sample(self, image: Named) -> Sample:
-        def encoded() -> Sample:
-            ink = self._ink(image)
-            features = encode(self.model.network, fitted(ink, self.model.card.preprocessing.profile)[None])
-            return Sample(features[0].cpu().numpy(), copies.sketch(ink))
+    def candidates(self, image: Named) -> list[Candidate]:
+        """Find the signatures in an image, and encode them."""
 
-        return image.sample or (self.memory.recall(image.scan, encoded) if self.memory else encoded())
+        def encoded() -> list[Candidate]:
+            signatures, searched = self._signatures(image)
+            return [Candidate(sample_of(each, self.model), each, searched) for each in signatures]
+
+        return self.memory.recall(image.scan, encoded) if self.memory else encoded()
 
     def scores(self, references: list[Sample], queries: list[Sample]) -> Scores:
         scores = compare_all(self.model.network, self._features(references), self._features(queries))
@@ -125,21 +168,42 @@ class Verifier:
             raise InputError("a score is not a number: the model or the enrolment is damaged")
         return scores
 
+    def _each_signature(self, image: Named) -> Iterator[tuple[Named, Sample]]:
+        """A document's signatures are cut from it, so that an enrolment keeps nothing else of it."""
+        candidates = sorted(self.candidates(image), key=lambda each: each.box[1::-1])
+        for number, each in enumerate(candidates, 1):
+            name = f"signature {number} of {image.name}" if len(candidates) > 1 else image.name
+            yield (
+                Named(name, replace(image.scan, box=Box(*each.box)) if each.signature.on_page else image.scan),
+                each.sample,
+            )
+
+    def _compared(self, query: Candidate, correction: Correction, signer: Signer, policy: Policy | None) -> Comparison:
+        if correction != Correction():
+            signature = redrawn(query.signature, correction.degrees, correction.pen_factor)
+            query = Candidate(sample_of(signature, self.model), signature, query.searched)
+        if policy and not correction.is_exact:
+            policy = policy.with_margin(REDRAWN_MARGIN)
+        scores = self.scores(signer.samples, [query.sample])
+        fused = signer.panel.fuse(scores, policy.level.fusion if policy else PLAIN_MEAN)
+        return Comparison(query, correction, fused.item(), int(scores.argmax()), policy)
+
     def _signer_of(self, distinct: list[tuple[Named, Sample]]) -> Signer:
         samples = [sample for _, sample in distinct]
         among = self.scores(samples, samples) if len(samples) > 1 else np.full((1, 1), 0.5)
         return Signer([one.name for one, _ in distinct], samples, among)
 
-    def _policy(self, signer: Signer) -> Policy | None:
+    def _policy(self, signer: Signer, tries: int = 1) -> Policy | None:
         calibration = self.model.card.calibration
-        return Policy.of(calibration, len(signer.names), self.max_far, self.max_frr) if calibration else None
+        return Policy.of(calibration, len(signer.names), self.max_far, self.max_frr, tries) if calibration else None
 
     def _features(self, samples: list[Sample]) -> Tensor:
         return torch.from_numpy(np.stack([sample.features for sample in samples])).to(self.model.network.device)
 
-    def _ink(self, image: Named) -> Pixels:
+    def _signatures(self, image: Named) -> tuple[list[Signature], Box]:
         settings = self.model.card.preprocessing
         try:
-            return ink_of(image.scan.grey(), settings.profile, settings.version)
+            grey, searched = image.scan.read()
+            return signatures_in(grey, settings.profile, settings.version), searched
         except UnusableImage as error:
-            raise UnusableImage(f"{image.name}: {error}") from error
+            raise error.about(image.name) from error

@@ -50,6 +50,8 @@ def code_hash(stage: str) -> str:
         if path.exists():  # if not, it was a function's name
             own = filter(Path.exists, (path, path.with_suffix(".html")))  # a module's template bears its name
             sources[module] = "".join(file.read_text(encoding="utf-8") for file in own)
+            if (weights := path.with_suffix(".safetensors")).exists():  # and so do its weights
+                sources[module] += file_digest(weights)
             for parent, names in re.findall(r"^\s*from inkproof\.([\w.]+) import (\([^)]*|.*)", sources[module], re.M):
                 pending += [parent, *(f"{parent}.{name}" for name in re.findall(r"\w+", names))]
     return hashlib.sha256("\0".join(sources[module] for module in sorted(sources)).encode()).hexdigest()

@@ -1,0 +1,60 @@
+"""A signature as one model has encoded it, with the plain measures that the checks on a verdict need."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inkproof.imaging.decode import Pixels
+from inkproof.imaging.preprocess import fitted, ink_of
+from inkproof.imaging.scan import Box
+from inkproof.imaging.signatures import Signature
+from inkproof.imaging.sketches import direction, elongation, sketch
+from inkproof.imaging.strokes import pen_width
+from inkproof.models.inference import encode
+from inkproof.models.saved import SavedModel
+
+
+class Measures(NamedTuple):
+    elongation: float  # the logarithm of how much wider than high the ink spreads
+    pen: float  # the logarithm of the pen's width, as a share of the signature's mean side
+    pixels: float  # the longer side in the scan
+    lying: float  # these two are the real and the imaginary part of its `direction` in the scan
+    rising: float
+    doubt: float  # as in Signature
+
+    @property
+    def direction(self) -> complex:
+        return complex(self.lying, self.rising)
+
+
+class Sample(NamedTuple):
+    """What is kept of a reference."""
+
+    features: NDArray[np.float32]
+    sketch: Pixels
+    measures: Measures
+
+
+class Candidate(NamedTuple):
+    """A signature that was found in a scan."""
+
+    sample: Sample
+    signature: Signature
+    searched: Box  # the part of the image that it was found in; its own box is relative to this
+
+    @property
+    def box(self) -> list[int]:
+        """Left, top, width and height in pixels of the whole image."""
+        return self.signature.outline(self.searched)
+
+
+def sample_of(signature: Signature, model: SavedModel) -> Sample:
+    profile = model.card.preprocessing.profile
+    ink = ink_of(signature, profile, model.card.preprocessing.version)
+    features = encode(model.network, fitted(ink, profile)[None])[0].cpu().numpy()
+    pen = math.log(pen_width((ink > ink.max() // 2).view(np.uint8)) / math.sqrt(ink.size))
+    axis = direction(signature.mask)
+    measures = Measures(elongation(ink), pen, max(signature.box[2:]), axis.real, axis.imag, signature.doubt)
+    return Sample(features, sketch(ink), measures)
