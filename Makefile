@@ -46,4 +46,4 @@ $(SERVERS): | $(INSTALLED)
 
 # Needs uv. Pins that still fit pyproject.toml are kept.
 lock:
-	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --no-header --no-annotate --quiet -o constraints.txt
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.14 --no-header --no-annotate --quiet -o constraints.txt

@@ -12,7 +12,7 @@ from contextlib import chdir
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import torch
 
@@ -41,15 +41,13 @@ from inkproof.training.loop import fit
 from inkproof.workspace import paths
 from inkproof.workspace.fingerprint import fingerprint
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
 class Cell:
     dataset: str
     settings: Settings  # with one model
-    left_out: list["Cell"] = field(default_factory=list)  # datasets that the model is also tested on
-    parent: "Cell | None" = None  # to fine-tune
+    left_out: list[Cell] = field(default_factory=list)  # datasets that the model is also tested on
+    parent: Cell | None = None  # to fine-tune
 
     @property
     def model(self) -> str:
@@ -61,14 +59,14 @@ class Cell:
         return key | {"trained_on": f"{self.parent.key['trained_on']} then {key['trained_on']}"} if self.parent else key
 
     @cached_property
-    def lenders(self) -> list["Cell"]:
+    def lenders(self) -> list[Cell]:
         return [Cell(name, self.settings) for name in self.settings.lenders_of(self.dataset, self.model)]
 
     @property
-    def tested(self) -> list["Cell"]:
+    def tested(self) -> list[Cell]:
         return [self, *self.lenders, *self.left_out]
 
-    def key_on(self, other: "Cell") -> dict[str, Any]:
+    def key_on(self, other: Cell) -> dict[str, Any]:
         return self.key | {name: other.key[name] for name in ("dataset", "protocol")}
 
     @cached_property
@@ -142,7 +140,7 @@ def measure(cell: Cell, threads: int) -> list[dict[str, Any]]:
     return [row | accuracy.cost(progress.seconds, best_device().type) for row in rows]
 
 
-def apart(function: Callable[..., T], *arguments: object) -> T:
+def apart[T](function: Callable[..., T], *arguments: object) -> T:
     """In a fresh process: the allocator's settings cannot be taken back, and one that is killed breaks its pool."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()

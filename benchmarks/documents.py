@@ -43,7 +43,7 @@ class Row(NamedTuple):
     of: int
 
     @classmethod
-    def counting(cls, data: str, case: str, measure: str, outcomes: list[bool]) -> "Row":
+    def counting(cls, data: str, case: str, measure: str, outcomes: list[bool]) -> Row:
         return cls(data, case, measure, round(float(np.mean(outcomes)), 4), len(outcomes))
 
 

@@ -1,6 +1,6 @@
 # The one image of the pipeline's steps, the MLflow server and the verifying service. From the repository's root:
 #   docker build -f components/Dockerfile --build-arg FLAVOUR=cpu .
-ARG BASE=docker.io/library/python:3.11-slim-bookworm
+ARG BASE=docker.io/library/python:3.14-slim-trixie
 FROM ${BASE}
 
 RUN apt-get update && apt-get install --yes --no-install-recommends git && rm -rf /var/lib/apt/lists/* \

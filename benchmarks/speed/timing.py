@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -12,8 +12,6 @@ from benchmarks import results
 from benchmarks.cells import Cell, ensure_arrays
 from inkproof.config import Settings
 from inkproof.data.prepared import Prepared
-
-T = TypeVar("T")
 
 
 class Row(NamedTuple):
@@ -40,7 +38,7 @@ def seconds(action: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def median_seconds(action: Callable[[T], object], inputs: Iterable[T]) -> float:
+def median_seconds[T](action: Callable[[T], object], inputs: Iterable[T]) -> float:
     """The first input only warms up."""
     return float(np.median([seconds(action, each) for each in inputs][1:]))
 

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Final, Literal, Self, TypeVar
+from typing import Annotated, Any, Final, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -43,9 +43,6 @@ def _merged(base: Any, overrides: Any) -> Any:
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
-
-
-SectionT = TypeVar("SectionT", bound=Section)
 
 
 class Synthetic(Section):
@@ -304,7 +301,7 @@ def _check_lenders(dataset: str, params: dict[str, Settings], path: Path) -> Non
                 raise InputError(f"{fault}, so both must use the profile {profile!r}, with the same settings")
 
 
-def validated(kind: type[SectionT], values: Any, path: Path, *prefix: str) -> SectionT:
+def validated[SectionT: Section](kind: type[SectionT], values: Any, path: Path, *prefix: str) -> SectionT:
     try:
         return kind.model_validate(values)
     except ValidationError as error:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain, pairwise
-from typing import TypeVar
 
 import cv2
 import torch
@@ -18,11 +17,9 @@ from inkproof.allocator import keep_a_little_freed_memory
 WORKERS = min(os.cpu_count() or 1, 8)  # a pod sees all of its node's cores
 WORTH_PROCESSES = 1000  # items: processes take a second to start, and threads spend a third of theirs on the GIL
 ITEMS_A_TASK, ITEMS_A_ROUND = 16, 512
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
-def on_all_cores(work: Callable[[Item], Result], items: Sequence[Item], title: str) -> Iterator[Result]:
+def on_all_cores[Item, Result](work: Callable[[Item], Result], items: Sequence[Item], title: str) -> Iterator[Result]:
     """In order, and at most two rounds ahead of the caller. `work` must be picklable."""
     with _pool(len(items)) as pool:
         starts = range(0, len(items), ITEMS_A_ROUND)

@@ -33,7 +33,7 @@ def parser() -> ArgumentParser:
     return root
 
 
-def _add_verifying(verbs: "_SubParsersAction[ArgumentParser]") -> None:
+def _add_verifying(verbs: _SubParsersAction[ArgumentParser]) -> None:
     model, rates, place = (ArgumentParser(add_help=False) for _ in range(3))
     model.add_argument("--model", required=True, help="a model folder, or a URI such as models:/inkproof-NAME@champion")
     rates.add_argument("--max-far", type=float, metavar="RATE", help="share of forgeries called genuine (0.01)")
@@ -83,7 +83,7 @@ def _add_verifying(verbs: "_SubParsersAction[ArgumentParser]") -> None:
     verb.set_defaults(run="verifying.export")
 
 
-def _add_registry(verbs: "_SubParsersAction[ArgumentParser]") -> None:
+def _add_registry(verbs: _SubParsersAction[ArgumentParser]) -> None:
     for name, text in (
         ("models", "list the registered versions, with their figures and aliases"),
         ("promote", "make a held version the champion"),
@@ -97,7 +97,7 @@ def _add_registry(verbs: "_SubParsersAction[ArgumentParser]") -> None:
             verb.add_argument("--force", action="store_true", help="even if it was refused or rolled back")
 
 
-def _add_workspace(verbs: "_SubParsersAction[ArgumentParser]") -> None:
+def _add_workspace(verbs: _SubParsersAction[ArgumentParser]) -> None:
     verb = verbs.add_parser("init", help="make a workspace")
     verb.add_argument("folder", type=Path, nargs="?", default=Path(), metavar="DIR")
     verb.set_defaults(run="workspace.init")

@@ -28,7 +28,7 @@ class Entry(NamedTuple):
     forgery_kind: str
 
     @classmethod
-    def of(cls, path: str, writer: str, label: str, person: str = "", forgery_kind: str = "") -> "Entry":
+    def of(cls, path: str, writer: str, label: str, person: str = "", forgery_kind: str = "") -> Entry:
         return cls(path, writer, person or writer, label, (forgery_kind or "skilled") if label == FORGED else "")
 
 

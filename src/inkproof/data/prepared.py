@@ -34,7 +34,7 @@ class Part:
     images: pd.DataFrame  # indexed by their rows of `pixels`
 
     @classmethod
-    def load(cls, folder: Path) -> "Part":
+    def load(cls, folder: Path) -> Part:
         return cls(map_images(folder / IMAGES), read_table(folder / SPLIT_IMAGES))
 
     def save(self, folder: Path) -> None:
@@ -67,7 +67,7 @@ class Prepared:
     borrowed: Sequence[Part] = ()  # other datasets' training writers
 
     @classmethod
-    def load(cls, processed: Path, paired: Path, protocol: Protocol = "strict") -> "Prepared":
+    def load(cls, processed: Path, paired: Path, protocol: Protocol = "strict") -> Prepared:
         pixels = map_images(processed / IMAGES)
         return cls(pixels, *read_pairing(paired), pd.read_csv(processed / PLAIN_FACTS), protocol)
 
@@ -84,7 +84,7 @@ class Prepared:
     def held_out(self) -> Part:
         return Part(self.pixels, self.images.drop(self.to_learn.index))
 
-    def borrow(self, other: "Prepared") -> Part:
+    def borrow(self, other: Prepared) -> Part:
         """Its training writers, without anyone who has an image here."""
         offered = Part(other.pixels, other.images_of(TRAIN))
         people = offered.images.person

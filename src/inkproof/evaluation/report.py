@@ -124,4 +124,4 @@ def _cell(figures: dict[str, Any], rate: str) -> str:
 def table(rows: Table) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows = [rows[0], ["-" * width for width in widths], *rows[1:]]
-    return ["| " + " | ".join(map(str.ljust, row, widths)) + " |" for row in rows]
+    return ["| " + " | ".join(map(str.ljust, row, widths, strict=True)) + " |" for row in rows]

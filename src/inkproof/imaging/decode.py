@@ -131,7 +131,7 @@ def _as_bytes(array: NDArray[Any]) -> Pixels:
     deep = array.astype(np.float32)
     if not np.isfinite(deep).all():
         raise UnusableImage("the image holds values that are not finite")
-    deep -= min(deep.min(), 0)
+    deep -= deep.min(initial=0)
     deep *= 255 / (deep.max() or 1)
     return np.rint(deep, out=deep).astype(np.uint8)
 

@@ -65,7 +65,7 @@ class UNet(nn.Module):
 
     def load(self, path: Path) -> Self:
         self.load_state_dict(load_file(path))
-        return self.to(memory_format=torch.channels_last).eval()  # type: ignore[call-overload, no-any-return]
+        return self.to(memory_format=torch.channels_last).eval()
 
 
 def _convolution(inputs: int, outputs: int, stride: int = 1, dilation: int = 1) -> nn.Conv2d:

@@ -30,7 +30,7 @@ class SavedModel:
     network: SignatureModel
 
     @classmethod
-    def load(cls, folder: Path, device: torch.device) -> "SavedModel":
+    def load(cls, folder: Path, device: torch.device) -> SavedModel:
         card = read_card(folder)
         if file_digest(folder / WEIGHTS) != card.weights_sha256:
             raise InputError(f"{folder / WEIGHTS} is damaged: it is not the file that {CARD} describes")

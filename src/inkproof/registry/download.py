@@ -1,7 +1,5 @@
 """The model folder inside a registered version. The code that the version carries is not run."""
 
-from __future__ import annotations
-
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING

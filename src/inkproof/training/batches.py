@@ -44,7 +44,7 @@ class Batches:
     def draw(self, rng: np.random.Generator) -> Batch:
         count = min(self.settings.writers_per_batch, len(self.writers))
         chosen = rng.choice(len(self.writers), count, replace=False, p=self.writer_chances)
-        drawn = np.stack([self._images_of(writer, rng) for writer in chosen])
+        drawn = np.stack([self._images_of(writer, rng) for writer in chosen.tolist()])
         image, writer = drawn.ravel(), chosen.repeat(drawn.shape[1])
         images = self._read(image)
 

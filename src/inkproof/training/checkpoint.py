@@ -56,7 +56,7 @@ class Checkpoint:
             return None
         try:
             saved: dict[str, Any] = torch.load(self.path, "cpu", weights_only=True)
-        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+        except RuntimeError, EOFError, OSError, pickle.UnpicklingError:
             log.warning("%s is damaged: starting anew", self.path)
             return None
         if saved["key"] != self.key:

@@ -38,7 +38,7 @@ def train(network: UNet, examples: Iterator[Example], steps: int, fresh: int, ke
     kernels = [each for each in network.parameters() if each.shape[2:] == (3, 3) and each is not network.stem.weight]
     for kernel in [network.stem.weight, *kernels]:
         nn.init.kaiming_uniform_(kernel, a=0.5)
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last)
     others = [each for each in network.parameters() if not any(each is kernel for kernel in kernels)]
     optimisers = [Muon(kernels, MUON_RATE, WEIGHT_DECAY), torch.optim.AdamW(others, ADAM_RATE)]
     schedules = [

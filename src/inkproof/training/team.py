@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from torch import Tensor, distributed, nn
@@ -20,7 +20,6 @@ from torch.overrides import TorchFunctionMode
 from inkproof.errors import InputError
 
 PATIENCE = timedelta(hours=1)  # the others wait while the leader validates and calibrates
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Team:
         """The one that validates, logs and writes."""
         return self.rank == 0
 
-    def from_leader(self, get: Callable[[], T]) -> T:
+    def from_leader[T](self, get: Callable[[], T]) -> T:
         box: list[Any] = [get() if self.is_leader else None]
         if self.size > 1:
             distributed.broadcast_object_list(box)

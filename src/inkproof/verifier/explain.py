@@ -1,7 +1,5 @@
 """A picture of a verdict."""
 
-from __future__ import annotations
-
 import textwrap
 from typing import TYPE_CHECKING
 

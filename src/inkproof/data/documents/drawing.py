@@ -1,7 +1,7 @@
 """Small tools for drawing layers of ink."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from inkproof.imaging.decode import Pixels
 
 Line = NDArray[Any]  # (points, 2), as x and y; y runs down
-T = TypeVar("T")
 
 
-def pick(rng: Generator, options: Sequence[T]) -> T:
+def pick[T](rng: Generator, options: Sequence[T]) -> T:
     return options[int(rng.integers(len(options)))]
 
 

@@ -109,5 +109,6 @@ def scanner_edge(rng: Generator, layer: Pixels, unit: float) -> None:
             hole, (len(hole) // 2,) * 2, (radius, radius), rng.uniform(0, 360), 0, pick(rng, [200, 360]), 255, -1
         )
         if rng.random() < 0.5:  # only the hole's shadow shows
-            hole = np.asarray(cv2.subtract(hole, np.roll(hole, rng.integers(1, radius // 2 + 2, 2), (0, 1))))
+            shift = rng.integers(1, radius // 2 + 2, 2).tolist()
+            hole = np.asarray(cv2.subtract(hole, np.roll(hole, shift, (0, 1))), np.uint8)
         paste(side, hole, rng.random() * side.shape[1], rng.uniform(0, 0.04) * len(side))

@@ -163,7 +163,7 @@ def cheque(rng: Generator, side: int) -> Sheet:
     page.put(printing.logo(rng, page.unit * rng.uniform(4, 8)), 3, pick(rng, [2, 2, 0.62 * height]))
     page.put(page.heading(rng.uniform(2, 5), 25), rng.uniform(12, 45), pick(rng, [1, 0.62 * height]))
     page.text(rng.uniform(5, 14), 2, 30, int(rng.integers(1, 4)))
-    rows = height * (np.array([0.15, 0.32, 0.44, 0.54, 0.8]) + rng.normal(0, 0.02, 5))
+    rows: list[float] = (height * (np.array([0.15, 0.32, 0.44, 0.54, 0.8]) + rng.normal(0, 0.02, 5))).tolist()
     entries = [(rng.uniform(68, 78), rows[0], 95.0, writing.number(rng))]
     entries.append((rng.uniform(10, 18), rows[1], rng.uniform(68, 88), writing.note(rng, int(rng.integers(2, 5)))))
     if page.chance(0.4):  # a payee's name looks much like a signature
@@ -217,7 +217,7 @@ def form(rng: Generator, side: int) -> Sheet:
                 page.write(lines, left + rng.uniform(10, 13), y + 2, size, right - left - 10)
         y += rng.uniform(3.2, 4.5)
     y += rng.uniform(5, 9)
-    for x in rng.permutation([8, 40]):
+    for x in rng.permutation([8, 40]).tolist():
         page.rule(x, y, x + 25, y)
         page.text(x, y + 0.2, 18)
         if page.chance(0.85 - 0.6 * page.sheet.count):

@@ -83,5 +83,5 @@ def _lay_on_desk(rng: Generator, light: np.ndarray) -> None:
     size, paper = np.array(light.shape[::-1]), blank(*light.shape)
     corners = abs(np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) - rng.uniform(0, 0.07, (4, 2))) * size
     cv2.fillConvexPoly(paper, corners.astype(np.int32), 1)
-    grain = cv2.resize(rng.standard_normal(rng.integers(8, 200, 2), np.float32), light.shape[::-1])
+    grain = cv2.resize(rng.standard_normal(rng.integers(8, 200, 2).tolist(), np.float32), light.shape[::-1])
     np.copyto(light, rng.uniform(20, 180) * (1 + rng.uniform(0, 0.3) * grain), where=paper == 0)
