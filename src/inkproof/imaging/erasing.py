@@ -8,12 +8,13 @@ from inkproof.imaging.paper import marks
 from inkproof.imaging.strokes import grown, pen_width
 from inkproof.imaging.unet import Logits
 
-SURE = 2.5  # a logit beyond this, either way, leaves no doubt
+SURE, CERTAIN = 2.5, 4.5  # logits, either way; real print mostly reaches the second, and neat handwriting does not
 # Shares of the ink that is surely not a pen's. Below the first, a scan is clean and nothing is erased. Below the
 # second, only whole marks are: the network's doubts about parts of strokes are then more likely its own errors.
 CLEAN, CLUTTERED = 0.01, 0.04
 MIN_PRINT_SHARE = 0.4  # a stretch with less of sure print is a doubtful part of a stroke, and stays
 MIN_PEN_SHARE = 0.2  # a stroke with less of sure pen ink is a remnant of print
+MIN_LETTERS = 4  # so many separate printed marks are text
 LARGE = 0.07  # of the ink; so large a mark needs only to be likely a pen's, as a word on a stamp is
 
 
@@ -29,6 +30,27 @@ def clutter_share(view: Pixels, logits: Logits) -> float:
     """The share of a view's ink that is surely not a pen's."""
     inked = logits[view > 80]
     return float(np.mean(inked < -SURE)) if inked.size else 1.0
+
+
+def shows_print(view: Pixels, logits: Logits) -> bool:
+    """Whether what the network takes for print is more than its doubt about a neat word or a straight stroke."""
+    inked = view > 80
+    printed = inked & (logits < -SURE)
+    if np.mean(logits[inked] > SURE) < MIN_PEN_SHARE or np.sum(logits[inked] < -CERTAIN) >= printed.sum() / 2:
+        return True
+    letters, _ = cv2.connectedComponents(_components_with(inked.view(np.uint8), logits < -2, 0.7, min_area=12))
+    return letters > MIN_LETTERS or _is_a_rule(printed)
+
+
+def _is_a_rule(mask: np.ndarray) -> bool:
+    """Whether the mask is one line from side to side, straighter than a hand draws."""
+    rows, columns = np.nonzero(mask)
+    if np.ptp(columns) < 0.75 * mask.shape[1]:
+        return False
+    counts = np.bincount(columns)
+    at = np.flatnonzero(counts)
+    middles = np.bincount(columns, rows)[at] / counts[at]
+    return bool(np.median(abs(np.polyval(np.polyfit(at, middles, 1), at) - middles)) < 0.5)
 
 
 def doubtful_share(view: Pixels, logits: Logits) -> float:

@@ -13,7 +13,15 @@ from inkproof.errors import Unsigned
 from inkproof.files import digest, file_digest
 from inkproof.imaging import locator, segmentation
 from inkproof.imaging.decode import Pixels
-from inkproof.imaging.erasing import CLEAN, CLUTTERED, clutter_share, doubtful_share, pen_ink, without_solid_shapes
+from inkproof.imaging.erasing import (
+    CLEAN,
+    CLUTTERED,
+    clutter_share,
+    doubtful_share,
+    pen_ink,
+    shows_print,
+    without_solid_shapes,
+)
 from inkproof.imaging.locator import Located, locate
 from inkproof.imaging.paper import darkness, marks
 from inkproof.imaging.scan import Box
@@ -39,7 +47,7 @@ class Signature:
     box: Box  # tight, in pixels of the image that was searched
     confidence: float
     on_page: bool = False  # whether the locator found it, in a document
-    doubt: float = 0  # the share of its ink that could not be told from the print around it
+    doubt: float = 0  # from 0 to 1: how much of its ink could not be told from print
 
     def outline(self, searched: Box) -> list[int]:
         """Its box as users see it: with a margin, and in pixels of the whole image of which a part was `searched`."""
@@ -137,7 +145,11 @@ def _closer(grey: Pixels, box: Box, min_component: int, page: tuple[Located, Box
 
 def _cleaned(marked: _Marked, view: Pixels, logits: np.ndarray, min_component: int) -> Signature:
     logits = without_solid_shapes(view, logits)
-    clutter = clutter_share(view, logits)
+    clutter, doubt = clutter_share(view, logits), 0.0
+    if clutter >= CLEAN and shows_print(view, logits):
+        doubt = doubtful_share(view, logits)
+    else:  # nothing is erased, though some of it may be print
+        clutter, doubt = 0, float(clutter >= CLUTTERED)
     try:
         signature = as_signature(*pen_ink(marked.dark, marked.mask, logits, clutter), min_component)
     except Unsigned as error:
@@ -146,7 +158,6 @@ def _cleaned(marked: _Marked, view: Pixels, logits: np.ndarray, min_component: i
         raise Unsigned("it is unsigned: it holds print or other marks, but no pen strokes") from error
     belief = 1 / (1 + np.exp(-logits[(view > 80) & (logits > 0)]))
     confidence = float(belief.mean()) if belief.size else 0.0
-    doubt = doubtful_share(view, logits) if clutter >= CLEAN else 0
     box = marked.box.part(signature.box, marked.dark.shape)
     return replace(signature, box=box, confidence=confidence, doubt=doubt)
 
