@@ -12,7 +12,7 @@ FONTS := $(addprefix fonts-,arphic-ukai breip bwht comic-neue dancingscript deja
 	ecolier-court font-awesome freefont-ttf gnutypewriter jura kaushanscript kristi lato leckerli-one levien-typoscript \
 	liberation lobster noto-core ocr-a ocr-b oldstandard rufscript urw-base35 wqy-microhei) hershey-fonts-data wamerican
 
-.PHONY: repro test lint install lock networks
+.PHONY: repro test lint install lock networks starter
 
 repro: $(INSTALLED)
 	.venv/bin/dvc repro
@@ -28,11 +28,20 @@ lint: $(INSTALLED)
 
 install: $(INSTALLED)
 
+INSTALL_FONTS = dpkg --status $(FONTS) >/dev/null 2>&1 || $(shell command -v sudo) sh -c \
+	'apt-get update --quiet && apt-get install --quiet --yes --no-install-recommends $(FONTS)'
+
 # Trains the stroke network and the locator, a core each, and replaces their weights in src/inkproof/imaging.
 networks: $(INSTALLED)
-	dpkg --status $(FONTS) >/dev/null 2>&1 || $(shell command -v sudo) sh -c \
-		'apt-get update --quiet && apt-get install --quiet --yes --no-install-recommends $(FONTS)'
+	$(INSTALL_FONTS)
 	printf '%s\n' --stroke-steps=0 --locator-steps=0 | xargs -P 2 -n 1 .venv/bin/python -m inkproof.training.finding
+
+# Fits the starter's statistics, and sets the portable thresholds on the public datasets in the folder ARCHIVES.
+starter: $(INSTALLED)
+	$(if $(ARCHIVES),,$(error give the folder of the public datasets as ARCHIVES=FOLDER))
+	$(INSTALL_FONTS)
+	.venv/bin/python -m inkproof.training.starter
+	.venv/bin/python -m benchmarks.portable .inkproof/benchmarks --archives $(ARCHIVES)
 
 # The lock is given as constraints, so the CUDA libraries come only with a torch build that asks for them.
 $(INSTALLED): pyproject.toml constraints.txt

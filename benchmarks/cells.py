@@ -28,6 +28,7 @@ from inkproof.data.source import open_source
 from inkproof.data.splits import TEST, VALIDATION
 from inkproof.errors import InputError
 from inkproof.evaluation.assessment import assess
+from inkproof.evaluation.decision import Rules
 from inkproof.evaluation.protocol import choose_threshold, encode_split, figures, score_split
 from inkproof.files import digest
 from inkproof.models import lineage
@@ -130,7 +131,7 @@ def measure(cell: Cell, threads: int) -> list[dict[str, Any]]:
     for each in [cell, *cell.lenders]:
         data = each.prepared
         threshold = choose_threshold(score_split(encode_split(network, data, VALIDATION), data, VALIDATION))
-        metrics = assess(network, data, threshold, calibrate(network, data), resamples).metrics
+        metrics = assess(network, data, threshold, Rules(calibrate(network, data), None), resamples).metrics
         rows += accuracy.rows(cell.key_on(each), metrics)
         thresholds.append(metrics["threshold"])
     for each in cell.left_out:

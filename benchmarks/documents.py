@@ -207,7 +207,7 @@ PARTS = {"locating": locating, "letters": letters, "clutter": clutter}
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("model")
+    parser.add_argument("model", nargs="?", help="the starter, unless given")
     parser.add_argument("--archives", type=Path, required=True)
     parser.add_argument("--development", action="store_true")
     parser.add_argument("--only", nargs="+", choices=list(PARTS), default=list(PARTS))

@@ -41,7 +41,7 @@ def rows(dataset: str, model: str, captures: dict[str, Callable[[Image.Image], b
                 pixels[at] = verifier.preprocess(capture(page))
             except UnusableImage:
                 refused.append(images.index[at])
-        return Encoded(network, images.index.to_numpy(), encode(network, pixels).cpu().numpy()), refused
+        return Encoded(network, pixels, images.index.to_numpy(), encode(network, pixels).cpu().numpy()), refused
 
     references = None
     for name, capture in ({"clean": saved} | captures).items():

@@ -26,7 +26,7 @@ RUN pip install --no-cache-dir --constraint /opt/source/constraints.txt '/opt/so
 ARG WITH_BACKBONE=yes
 ENV HF_HUB_CACHE=/opt/backbones HF_HUB_DISABLE_TELEMETRY=1
 RUN install -d -o inkproof /opt/backbones && if [ -n "$WITH_BACKBONE" ]; then runuser -u inkproof -- python -c \
-    'from inkproof.config import BACKBONE; from inkproof.training.pretrained import download; download(BACKBONE)'; fi
+    'from inkproof.config import BACKBONE; from inkproof.models.pretrained import download; download(BACKBONE)'; fi
 
 USER 10001:10001
 WORKDIR /home/inkproof

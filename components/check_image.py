@@ -52,7 +52,7 @@ def main(options: list[str]) -> None:
         run(*compiled_fetch(home := run("pwd")))
         user, datasets = run("id", "-u"), json.loads(run("cat", f"{home}/result.json"))["parameterValues"]["Output"]
         torch = run("python", "-c", "import torch, inkproof.stages.train; print(torch.__version__)")
-        backbone = "from inkproof.training.pretrained import download as d; from inkproof.config import BACKBONE as b"
+        backbone = "from inkproof.models.pretrained import download as d; from inkproof.config import BACKBONE as b"
         run("env", "HF_HUB_OFFLINE=1", "python", "-c", f"{backbone}; d(b)")
         size = run("du", "--summarize", "--human-readable", "/opt/inkproof").split()[0]
     finally:

@@ -3,19 +3,25 @@
 import json
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
 from inkproof.data.prepared import Prepared
-from inkproof.evaluation.decision import RATES, Panels, Policy
+from inkproof.evaluation.decision import RATES, Policy, Rules
+from inkproof.evaluation.familiarity import distance_limits, distances, fit_domain
 from inkproof.evaluation.metrics import upper_bounds
+from inkproof.evaluation.panels import Panels
 from inkproof.evaluation.protocol import encode_split
 from inkproof.evaluation.trials import sittings, verdict_figures
-from inkproof.models.card import Bound, Calibration, Fusion, Level
+from inkproof.models.card import Bound, Domain, Fusion, Level
 from inkproof.models.scores import sigmoid
 from inkproof.training.calibration import calibrate
 
-ALONE = Panels.of(np.ones((1, 1), bool), np.full((1, 1), 0.5))
+
+def panel(logits):
+    """One set of references, from their table of logits."""
+    return Panels.of(np.ones((1, len(logits)), bool), sigmoid(np.array(logits, float)), np.zeros((len(logits), 1)))
 
 
 @pytest.fixture(scope="module")
@@ -23,11 +29,11 @@ def data(studio):
     return Prepared.load(studio / "data/processed/demo/standard", studio / "data/pairs/demo")
 
 
-def policy(images=1000, **thresholds):
+def policy(images=1000, spread_weight=0, **thresholds):
     bounds = {kind: Bound(thresholds=[value] * len(RATES), images=images) for kind, value in thresholds.items()}
-    fusion = Fusion(weight=0, typical=0, low=0, high=0)
+    fusion = Fusion(weight=0, typical=0, low=0, high=0, spread_weight=spread_weight)
     level = Level(references=1, fusion=fusion, outlier=0, bounds=bounds, log_odds=(1, 0))
-    return Policy.of(Calibration(rates=RATES, levels=[level]), 1, 0.01, 0.01)
+    return Policy.of(RATES, level, 0.01, 0.01)
 
 
 @pytest.mark.parametrize(
@@ -39,13 +45,48 @@ def policy(images=1000, **thresholds):
     ],
 )
 def test_the_strictest_threshold_decides(thresholds, expected):
-    assert policy(**thresholds).outcomes(ALONE, np.array([[0.2, 0.4, 0.6, 0.7]])).tolist() == [expected]
+    assert policy(**thresholds).outcomes(panel([[0]]), np.array([[0.2, 0.4, 0.6, 0.7]])).tolist() == [expected]
 
 
 def test_a_rate_is_claimed_only_if_there_were_images_enough():
-    few, many = (policy(images, genuine=0.3, random=0.5) for images in (60, 300))
+    few, many = (policy(images, genuine=0.3, skilled=0.5, random=0.5) for images in (60, 300))
     assert (few.far, few.frr) == (0.05, 0.05) and "FAR below 5 % or FRR below 5 %" in few.caveats[0]
     assert (many.far, many.frr, many.caveats) == (0.01, 0.01, [])
+
+
+def test_no_false_accept_rate_is_claimed_without_real_forgeries():
+    for stand_in in ("imitated", "estimated"):
+        unmeasured = policy(genuine=0.3, random=0.5, skilled=0.5, **{stand_in: 0.6})
+        assert (unmeasured.far, unmeasured.frr) == (None, 0.01) and "not measured" in unmeasured.caveats[0]
+
+
+def test_references_that_agree_unevenly_widen_the_band_of_review():
+    rules = policy(spread_weight=1, genuine=sigmoid(-1), skilled=sigmoid(1), random=0)
+    even, uneven = panel(np.full((3, 3), 4)), panel([[0, 7, 4], [7, 0, 1], [4, 1, 0]])
+    assert np.ravel(rules.thresholds(even)) == pytest.approx(sigmoid(np.array([1, -1])))
+    assert np.ravel(rules.thresholds(uneven)) == pytest.approx(sigmoid(np.array([1, -1]) * (1 + 6**0.5)))
+
+
+def test_a_signer_on_the_fringe_must_reach_a_portable_threshold_too():
+    own = policy(genuine=0.1, skilled=0.5, random=0.5)
+    own = replace(own, level=own.level.model_copy(update={"typical_distance": 1}), domain=Domain(mean=[0], axes=[[0]]))
+    guarded, scores = replace(own, on_fringe=policy(genuine=0.1, skilled=0.7, random=0.5)), np.array([[0.05, 0.6, 0.8]])
+    typical, unusual = (replace(panel([[0]]), styles=np.array([[style]])) for style in (0.9, 1.1))
+    assert guarded.outcomes(typical, scores).tolist() == [["forged", "genuine", "genuine"]]
+    assert guarded.outcomes(unusual, scores).tolist() == [["forged", "review", "genuine"]]
+    assert own.outcomes(unusual, scores).tolist() == [["forged", "review", "review"]]
+
+
+def test_new_people_of_the_same_source_are_familiar_and_others_are_not():
+    rng, scales = np.random.default_rng(0), np.geomspace(1, 0.02, 64)
+
+    def people(count, shift=0.0):
+        return list((rng.normal(0, 1, (count, 1, 64)) + rng.normal(0, 0.5, (count, 8, 64))) * scales + shift)
+
+    known = people(60)
+    domain, [(_, limit)] = fit_domain(np.concatenate(known)), distance_limits(known, [5])
+    same, other = (distances(domain, np.mean(np.array(people(500, shift))[:, :5], 1)) for shift in (0, 0.2))
+    assert 0.9 < np.mean(same <= limit) < 0.995 and np.mean(other <= limit) < 0.02
 
 
 def test_resampling_writers_keeps_the_rate_on_new_writers_more_often_than_pooling_pairs():
@@ -66,8 +107,8 @@ def test_tied_scores_cannot_slip_past_a_threshold():
 
 def test_a_steady_signer_is_held_to_more_but_wild_references_buy_no_leniency():
     def fused(agreement):
-        panel = Panels.of(np.ones((1, 3), bool), sigmoid(np.full((3, 3), agreement)))
-        return panel.fuse(sigmoid(np.array([[1.0], [2], [3]])), Fusion(weight=0.5, typical=2, low=0, high=5)).item()
+        fusion = Fusion(weight=0.5, typical=2, low=0, high=5)
+        return panel(np.full((3, 3), agreement)).fuse(sigmoid(np.array([[1.0], [2], [3]])), fusion).item()
 
     assert [fused(each) for each in (4, 2, 0, -9)] == pytest.approx(sigmoid(np.array([1.0, 2, 3, 3])))
 
@@ -92,7 +133,7 @@ def test_the_report_counts_what_the_verifier_decides(studio, verifier, data):
         [studio / "data/raw/demo" / path for path in test.path[sitting.queries[k]]] for k in ("genuine", "skilled")
     )
     decisions = [verifier.verify(query, (own * 2)[at : at + 3]).decision for at in range(len(own)) for query in forged]
-    shares = verdict_figures([sitting], verifier.model.card.calibration)["references_3"]["skilled"]
+    shares = verdict_figures([sitting], verifier.rules)["references_3"]["skilled"]
     assert shares == {name: decisions.count(name) / 30 for name in ("genuine", "review", "forged")} | {"trials": 30}
 
 
@@ -108,8 +149,23 @@ def test_without_forgeries_to_calibrate_on_skilled_forgers_still_do_not_pass(ver
     withheld = validation.index[validation.label == "forged"][forgeries_kept:]
     calibration = calibrate(network, replace(data, images=data.images.drop(withheld)))
     everyone = list(sittings(encode_split(network, data, "test"), data.images_of("test")))
-    assert "synthetic" in Policy.of(calibration, 1, 0.01, 0.01).caveats[-1]
-    safe = verdict_figures(everyone, calibration)["references_1"]["skilled"]["genuine"]
+    rules = Rules(calibration, None)
+    assert rules.policy(1, is_familiar=True).far is None
+    safe = verdict_figures(everyone, rules)["references_1"]["skilled"]["genuine"]
     for level in calibration.levels:
         level.bounds = {kind: level.bounds[kind] for kind in ("genuine", "random")}
-    assert safe <= 0.02 and verdict_figures(everyone, calibration)["references_1"]["skilled"]["genuine"] > safe + 0.03
+    assert safe <= 0.02 and verdict_figures(everyone, rules)["references_1"]["skilled"]["genuine"] > safe + 0.03
+
+
+def test_a_model_without_portable_thresholds_sends_other_handwriting_to_review(verifier):
+    def blocks(seed):
+        page, rng = np.full((200, 500), 255, np.uint8), np.random.default_rng(seed)
+        for x in range(40, 440, 50):
+            corners = np.array([(x, 50), (x + 38, 50), (x + 19, 60), (x + 19, 150), (x, 120), (x + 36, 100)])
+            cv2.polylines(page, [corners + rng.integers(-9, 9, corners.shape)], False, 0, 7, cv2.LINE_AA)
+        return page
+
+    verdict = replace(verifier, max_far=0.5).verify(blocks(0), [blocks(seed) for seed in (1, 2, 3)])
+    assert (verdict.decision, verdict.code, verdict.calibration) == ("review", "unfamiliar", "none")
+    assert (verdict.rates, verdict.thresholds) == (None, None) and "inkproof calibrate" in verdict.reason
+    assert "trained on synthetic signatures" in verdict.reason

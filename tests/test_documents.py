@@ -76,7 +76,7 @@ def test_the_verdict_says_where_it_looked_and_a_box_narrows_the_search(verifier,
     assert overlap(Box(*verdict.box), field._replace(left=950)) > 0.5 and "most alike of 2" in verdict.reason
     for box in (field.padded(30, page.size[::-1]), (0.05, 0.65, 0.4, 0.15)):
         boxed = verifier.verify(Scan(page, box), references)
-        assert overlap(Box(*boxed.box), field) > 0.5 and boxed.decision == "forged"
+        assert overlap(Box(*boxed.box), field) > 0.5 and boxed.score < verdict.score
 
 
 def test_several_candidates_share_the_false_accept_rate(verifier, scans):

@@ -8,10 +8,11 @@ import pytest
 
 from benchmarks.captures import clean
 from benchmarks.surroundings import COPIES, OTHER_CAPTURES, PLAIN, POOR_CAPTURES
-from inkproof.evaluation.decision import Panels
+from inkproof.evaluation.panels import Panels
 from inkproof.imaging.copies import EXACT, agreement
 from inkproof.imaging.sketches import sketch
 from inkproof.verifier.references import named
+from inkproof.verifier.samples import sample_of
 from tests.helpers import ink
 
 
@@ -68,9 +69,11 @@ def test_a_capture_too_poor_to_judge_goes_to_review(verifier, cases, capture, co
 
 
 def test_a_signature_half_lost_in_a_stamp_is_not_called_forged(verifier, writers):
+    verifier = replace(verifier, max_frr=0.4)
     signer, (query,) = verifier.signer(writers[0]), verifier.candidates(named(writers[1][0], "query"))
-    doubtful = query.sample._replace(measures=query.sample.measures._replace(doubt=0.3))
-    verdicts = [verifier.judge([each], signer) for each in (query, query._replace(sample=doubtful))]
+    signature = replace(query.signature, doubt=0.3)
+    doubtful = query._replace(sample=sample_of(signature, verifier.model), signature=signature)
+    verdicts = [verifier.judge([each], signer) for each in (query, doubtful)]
     assert [(each.decision, each.code) for each in verdicts] == [("forged", "mismatch"), ("review", "obscured")]
 
 
@@ -82,5 +85,5 @@ def test_references_of_two_people_let_neither_pass(verifier, writers):
 def test_the_smaller_of_two_groups_is_named():
     person = np.array([0, 1, 0, 0, 1, 0])
     among = np.where(person[:, None] == person, 0.9, 0.2)
-    smaller, between = Panels.of(np.ones((1, 6), bool), among).groups
+    smaller, between = Panels.of(np.ones((1, 6), bool), among, np.zeros((6, 1))).groups
     assert smaller[0].tolist() == (person == 1).tolist() and between == pytest.approx(np.log(0.2 / 0.8))

@@ -13,14 +13,16 @@ from torch.nn import functional as F
 from inkproof.config import INKNET_RECIPE, Inknet, Settings, Train, resolve
 from inkproof.data.prepared import Part
 from inkproof.errors import InputError
+from inkproof.models.architectures import build
+from inkproof.models.inference import as_input
 from inkproof.models.inknet import best_matches
+from inkproof.models.pretrained import download, load_backbone
 from inkproof.models.resnet import ResNet
 from inkproof.training.augment import augment, with_other_pens
 from inkproof.training.batches import Batches
 from inkproof.training.checkpoint import Checkpoint
 from inkproof.training.loop import fit
 from inkproof.training.losses import ranking_loss
-from inkproof.training.pretrained import download, load_backbone
 from tests.helpers import shell
 
 CPU = torch.device("cpu")
@@ -39,7 +41,9 @@ def test_matches_and_their_gradients_are_those_of_the_whole_table():
 
 
 def test_it_learns(data, tmp_path):
-    recipe = Settings().recipe_of("inknet").model_copy(update={"steps": 30, "validations": 1})
+    recipe = (
+        Settings().recipe_of("inknet").model_copy(update={"steps": 30, "validations": 1, "muon_learning_rate": 0.003})
+    )
     [result] = fit(Inknet(backbone=None), data, recipe, CPU, Checkpoint(tmp_path / "checkpoint", ""))[1].history
     assert result["random_eer"] < 0.1
 
@@ -53,13 +57,24 @@ def test_training_starts_from_the_hubs_weights(data, tmp_path):
     torch.testing.assert_close(model.backbone.conv1(ink), as_a_photograph)
 
 
+def test_a_training_that_does_not_beat_its_start_is_not_kept(data, tmp_path):
+    untrained, ruined = (
+        fit(Inknet(), data, recipe, CPU, Checkpoint(tmp_path / str(recipe.steps), ""))
+        for recipe in (Train(steps=0), Train(steps=2, validations=1, learning_rate=1, muon_learning_rate=5))
+    )
+    assert ruined[1].best_step == 0 and ruined[1].history[0]["mean_eer"] > untrained[1].best_error
+    torch.testing.assert_close(ruined[0].state_dict(), untrained[0].state_dict())
+
+
 def test_without_a_network_a_cached_revision_loads_and_another_says_what_to_do():
     revision = download(ON_THE_HUB).parent.name
-    script = (
-        f"from inkproof.training.pretrained import download as d; print(d('{ON_THE_HUB}@{revision}').name); d('a/b')"
-    )
+    script = f"from inkproof.models.pretrained import download as d; print(d('{ON_THE_HUB}@{revision}').name); d('a/b')"
     output = shell(".", sys.executable, "-c", script, status=1, HF_HUB_OFFLINE="1")
-    assert output.startswith("model.safetensors") and "InputError: cannot get a/b" in output and "or to null" in output
+    assert (
+        output.startswith("model.safetensors")
+        and "InputError: cannot get a/b" in output
+        and "set inknet.backbone" in output
+    )
 
 
 def test_a_file_serves_instead_of_the_hub_and_a_wrong_one_is_named(tmp_path):
@@ -115,6 +130,17 @@ def test_each_reference_meets_only_so_many_strangers():
     settings = Train(genuine_per_writer=3, forged_per_writer=0, strangers_per_reference=2)
     batch = Batches([Part(np.zeros((12, 1, 1), np.uint8), images)], settings, CPU).draw(np.random.default_rng(0))
     assert batch.references[batch.kinds == 2].bincount().tolist() == [2] * 12 and (batch.kinds == 0).sum() == 24
+
+
+def test_pen_cues_count_against_a_signature_only_when_they_are_asked_for(data):
+    ink = as_input(torch.from_numpy(data.pixels[:2]))
+    blind, seeing = (build(Inknet(pen_cues=cues), CPU).eval() for cues in (False, True))
+    seeing.load_state_dict(blind.state_dict(), strict=False)
+    same, paler = (
+        [model.compare(model.encode(ink), model.encode(tone * ink)) for model in (blind, seeing)] for tone in (1, 0.5)
+    )
+    torch.testing.assert_close(*same)
+    assert (paler[1] < paler[0] - 0.5).all()
 
 
 def test_ranking_compares_only_pairs_of_one_reference():

@@ -145,7 +145,8 @@ def test_a_parent_that_cannot_be_used_is_named(copy, changes, cause):
         ({"train.also_on": ["c"]}, "'c' in `also_on`, which is not under `datasets`"),
         ({"train.also_on": ["b"], "datasets.b.preprocess.standard.height": 64}, "the same settings"),
         ({"msn.start_from": "models:/inkproof-b@champion"}, "msn on b starts from models:/inkproof-b@champion"),
-        ({"msn.start_from": "models/a/msn"}, "msn.start_from: Value error, write models:/NAME/VERSION"),
+        ({"msn.start_from": "runs:/1/model"}, "msn.start_from: Value error, write models:/NAME/VERSION"),
+        ({"msn.start_from": "models/a/msn"}, "which `dvc repro` may replace"),
     ],
 )
 def test_bad_settings_are_named(workspace, inkproof, changes, cause):

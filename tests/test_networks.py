@@ -1,8 +1,10 @@
 """The stroke network and the locator: how they are made, and that they ship."""
 
+import re
 import sys
 import zipfile
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -43,5 +45,8 @@ def test_the_shipped_weights_fit_the_generator_and_training_learns_from_it(rng, 
 def test_the_wheel_holds_both_networks_in_under_a_megabyte(tmp_path):
     shell(ROOT, sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, ".")
     with zipfile.ZipFile(*tmp_path.glob("*.whl")) as wheel:
-        sizes = [each.file_size for each in wheel.infolist() if each.filename.endswith(".safetensors")]
+        sizes = [each.file_size for each in wheel.infolist() if re.search(r"imaging/.*safetensors", each.filename)]
+        assert {"starter.json", "starter.safetensors", "portable.json"} <= {
+            Path(each).name for each in wheel.namelist()
+        }
     assert len(sizes) == 2 and sum(sizes) < 1_000_000

@@ -121,7 +121,7 @@ def test_an_empty_server_is_filled_from_the_artifacts(copy, tmp_path):
 def test_only_a_better_model_outside_an_experiment_becomes_champion(copy):
     shell(copy, "inkproof", "register", "demo")
     commit_all(copy)
-    shell(copy, "dvc", "exp", "run", "--set-param", "train.steps=180")
+    shell(copy, "dvc", "exp", "run", "--set-param", "train.steps=300")
     client = registry(copy)
     assert aliases(client) == {"champion": 1, "challenger": 1} and len(runs(client)) == 2
 

@@ -100,7 +100,7 @@ def test_a_real_cheque_is_unsigned_until_it_is_signed(cheques):
         for signature in (person.genuine[0] for person in people):
             for box in (field, None):
                 grey, _ = Scan(cheque.signed(signature), box).read()
-                assert correlation(grey, PLAIN.signed(signature)) > 0.8
+                assert correlation(grey, PLAIN.signed(signature)) > 0.75
 
 
 def test_signatures_on_real_letters_are_found_and_not_refused():

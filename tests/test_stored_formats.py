@@ -76,7 +76,7 @@ def test_model_format_1(format_1):
 def test_a_format_1_model_has_no_thresholds_and_sends_everything_to_review(format_1):
     verdict = Verifier.load(format_1).verify(wave(0.06), wave(0.05))
     assert (verdict.decision, verdict.score) == ("review", pytest.approx(0.179022, abs=1e-5))
-    assert "train it again" in verdict.reason
+    assert "inkproof calibrate" in verdict.reason
 
 
 def test_a_registered_version_of_format_1_runs_on_todays_package(format_1, tmp_path):
@@ -129,7 +129,7 @@ def test_model_format_2_and_preprocessing_2(format_2):
     # Which pixels are the rule's is up to the stroke network, which has no version.
     assert [pixels.mean(), pixels[:20].mean(), pixels[:, :32].mean()] == pytest.approx([30.78, 30.52, 31.08], abs=0.3)
     verdict = format_2.verify(wave(0.1), wave(0.05))
-    assert (verdict.decision, verdict.score) == ("genuine", pytest.approx(0.150992, abs=1e-5))
+    assert (verdict.code, verdict.score) == ("uncalibrated", pytest.approx(0.150992, abs=1e-5))
 
 
 @pytest.mark.parametrize(
@@ -156,6 +156,12 @@ def test_model_format_3_and_the_papers_preprocessing(format_1, architecture, cho
 
 def test_model_format_4_and_inknet(format_1):
     layout = build(DESIGNS["inknet"](), torch.device("cpu")).state_dict()
+    del layout["centre"]
+    layout |= {
+        "norm.running_mean": np.zeros(64),
+        "norm.running_var": np.ones(64),
+        "norm.num_batches_tracked": np.array(0),
+    }
     weights = {name: tensor(name, each.shape) if each.ndim else np.array(8) for name, each in layout.items()}
     save_file(weights | {"even_odds": np.array(0.5, np.float32)}, format_1 / "weights.safetensors")
     card = json.loads((format_1 / "model.json").read_text()) | {"architecture": "inknet", "format_version": 4}

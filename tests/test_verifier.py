@@ -17,6 +17,7 @@ from benchmarks.captures import cheque_print, clean, drawn_on, saved, scaled
 from inkproof import Enrolment, InputError, Scan, Verifier
 from inkproof.evaluation.heat import GRID, heat_maps
 from inkproof.imaging import ink
+from inkproof.models.inference import score_pairs
 from tests.helpers import altered_model, shell
 
 
@@ -256,7 +257,11 @@ def test_onnxruntime_gives_the_same_scores(verifier, model_folder, writers, inkp
     )
     inputs = {"reference": [verifier.preprocess(reference)] * 5, "query": list(map(verifier.preprocess, queries))}
     session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
-    expected = [verifier.verify(query, reference).score for query in queries]
+    expected = score_pairs(
+        verifier.model.network,
+        np.stack([inputs["reference"][0], *inputs["query"]]),
+        np.array([(0, at) for at in range(1, 6)]),
+    )
     for pairs in (1, 5):
         [scores] = session.run(["score"], {name: np.stack(images[:pairs]) for name, images in inputs.items()})
         assert scores == pytest.approx(expected[:pairs], abs=1e-5)

@@ -44,7 +44,7 @@ def test_init_does_not_overwrite_another_pipeline(tmp_path, inkproof):
     ("changes", "cause"),
     [
         ({"train.stpes": 3}, "train.stpes: unknown key"),
-        ({"datasets.own.train.steps": 0}, "datasets.own.train.steps: Input should be greater than 0"),
+        ({"datasets.own.train.steps": -1}, "datasets.own.train.steps: Input should be greater than or equal to 0"),
         ({"models": ["other"]}, "models.0"),
         ({"msn.profile": "other"}, "'other' is not defined"),
         ({"models": ["inknet"], "preprocess.standard": {"height": 400, "width": 400}}, "at most 131072 pixels"),

@@ -85,7 +85,7 @@ class Pairs(Section):
 
 class Train(Section):
     seed: NonNegativeInt = 0
-    steps: PositiveInt = 800
+    steps: NonNegativeInt = 800
     also_on: list[str] = []
     writers_per_batch: Annotated[int, Field(ge=2)] = 8
     genuine_per_writer: Annotated[int, Field(ge=2)] = 2
@@ -94,7 +94,7 @@ class Train(Section):
     learning_rate: Amount = 0.002
     muon_learning_rate: Amount = 0.02
     weight_decay: Amount = 0.02
-    random_share: Annotated[float, Field(gt=0, lt=1)] = 0.4
+    random_share: Annotated[float, Field(ge=0, lt=1)] = 0.4
     identity_weight: Amount = 1.0
     ranking_weight: Amount = 0.0
     augmentation: Amount = 1.0
@@ -115,11 +115,16 @@ class Design(Section):
         """Those that shape the network."""
         return self.model_dump(exclude={*Design.model_fields, "backbone"})
 
+    @property
+    def parent_folder(self) -> Path | None:
+        """The folder that `start_from` names, unless it names a registered model."""
+        return None if not self.start_from or self.start_from.startswith("models:") else Path(self.start_from)
+
     @field_validator("start_from")
     @classmethod
-    def _names_a_registered_model(cls, uri: str | None) -> str | None:
-        if uri is not None and not re.fullmatch(r"models:/[\w.-]+(/\d+|@[\w-]+)", uri):
-            raise ValueError("write models:/NAME/VERSION or models:/NAME@ALIAS")
+    def _names_a_model(cls, uri: str | None) -> str | None:
+        if uri is not None and not re.fullmatch(r"models:/[\w.-]+(/\d+|@[\w-]+)|(?!\w\w+:).+", uri):
+            raise ValueError("write models:/NAME/VERSION, models:/NAME@ALIAS or the path of a model folder")
         return uri
 
     @field_serializer("train")
@@ -143,8 +148,9 @@ INKNET_RECIPE = {
     "writers_per_batch": 4,
     "genuine_per_writer": 4,
     "strangers_per_reference": 2,
-    "learning_rate": 0.001,
-    "muon_learning_rate": 0.003,
+    "learning_rate": 0.0005,
+    "muon_learning_rate": 0.0007,
+    "weight_decay": 0.0,
     "ranking_weight": 1.0,
     "augmentation": 1.5,
     "new_writers": True,
@@ -157,6 +163,7 @@ PROFILES = {"standard": {}, "wide": {"height": 96, "width": 224}}
 class Inknet(Design):
     profile: str = "wide"
     backbone: Annotated[str, Field(min_length=1)] | None = BACKBONE
+    pen_cues: bool = False
     train: Train = Train.model_validate(INKNET_RECIPE)
 
     @field_validator("train", mode="before")
@@ -205,7 +212,10 @@ class Settings(Section):
         return self.design_of(model).profile
 
     def recipe_of(self, model: str) -> Train:
-        return self.train.model_copy(update=self.design_of(model).train.model_dump(exclude_unset=True))
+        changes = self.design_of(model).train.model_dump(exclude_unset=True)
+        if self.protocol == "paper":  # whose only negatives are skilled forgeries
+            changes["random_share"] = 0.0
+        return self.train.model_copy(update=changes)
 
     def lenders_of(self, dataset: str, model: str) -> list[str]:
         """Without the dataset itself, so that one list can serve all that it names."""
@@ -286,6 +296,13 @@ def _check_parents(dataset: str, settings: Settings, path: Path) -> None:
             raise InputError(
                 f"{path}: {model} on {dataset} starts from {uri}, which its own training would move, so that it "
                 "would train again and again: name a version"
+            )
+        if (folder := settings.design_of(model).parent_folder) and folder.resolve().is_relative_to(
+            path.resolve().parent / "models"
+        ):
+            raise InputError(
+                f"{path}: {model} on {dataset} starts from {folder}, which `dvc repro` may replace at any time: "
+                "copy it elsewhere, or name its registered version"
             )
 
 

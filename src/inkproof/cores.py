@@ -19,9 +19,11 @@ WORTH_PROCESSES = 1000  # items: processes take a second to start, and threads s
 ITEMS_A_TASK, ITEMS_A_ROUND = 16, 512
 
 
-def on_all_cores[Item, Result](work: Callable[[Item], Result], items: Sequence[Item], title: str) -> Iterator[Result]:
-    """In order, and at most two rounds ahead of the caller. `work` must be picklable."""
-    with _pool(len(items)) as pool:
+def on_all_cores[Item, Result](
+    work: Callable[[Item], Result], items: Sequence[Item], title: str, threads: bool = False
+) -> Iterator[Result]:
+    """In order, and at most two rounds ahead of the caller. `work` must be picklable, unless it runs in `threads`."""
+    with _pool(threads or len(items) < WORTH_PROCESSES) as pool:
         starts = range(0, len(items), ITEMS_A_ROUND)
         rounds = (pool.map(work, items[at : at + ITEMS_A_ROUND], chunksize=ITEMS_A_TASK) for at in starts)
         results = chain.from_iterable(current for current, _ in pairwise(chain(rounds, [iter(())])))
@@ -29,12 +31,12 @@ def on_all_cores[Item, Result](work: Callable[[Item], Result], items: Sequence[I
 
 
 @contextmanager
-def _pool(items: int) -> Iterator[Executor]:
+def _pool(of_threads: bool) -> Iterator[Executor]:
     threads = torch.get_num_threads()
     try:
         with (
             ThreadPoolExecutor(WORKERS, initializer=_use_one_core)
-            if items < WORTH_PROCESSES
+            if of_threads
             else ProcessPoolExecutor(WORKERS, multiprocessing.get_context("spawn"), _start_worker)
         ) as pool:
             yield pool

@@ -35,7 +35,7 @@ def parser() -> ArgumentParser:
 
 def _add_verifying(verbs: _SubParsersAction[ArgumentParser]) -> None:
     model, rates, place = (ArgumentParser(add_help=False) for _ in range(3))
-    model.add_argument("--model", required=True, help="a model folder, or a URI such as models:/inkproof-NAME@champion")
+    model.add_argument("--model", help="a model folder, or a URI such as models:/inkproof-NAME@champion (the starter)")
     rates.add_argument("--max-far", type=float, metavar="RATE", help="share of forgeries called genuine (0.01)")
     rates.add_argument("--max-frr", type=float, metavar="RATE", help="share of genuine signatures called forged (0.01)")
     place.add_argument(
@@ -73,6 +73,19 @@ def _add_verifying(verbs: _SubParsersAction[ArgumentParser]) -> None:
     verb.add_argument("--port", type=int, default=8080)
     verb.set_defaults(run="verifying.serve")
 
+    scans = ArgumentParser(add_help=False)
+    _add_source(scans)
+    verb = verbs.add_parser("calibrate", parents=[model, scans], help="set a model's thresholds on your own scans")
+    verb.add_argument("--out", type=Path, required=True, metavar="FOLDER", help="for the calibrated model")
+    verb.set_defaults(run="calibrating.calibrate")
+
+    verb = verbs.add_parser(
+        "backtest", parents=[model, rates, scans], help="count a model's verdicts on labelled scans"
+    )
+    verb.add_argument("--references", type=int, action="append", metavar="N", help="repeatable (1, 3, 5 and 10)")
+    verb.add_argument("--json", action="store_true", help="print the figures as JSON")
+    verb.set_defaults(run="calibrating.backtest")
+
     verb = verbs.add_parser("cross", parents=[model], help="measure any model on a dataset's test writers")
     verb.add_argument("dataset", metavar="DATASET")
     verb.add_argument("--json", action="store_true", help="print the figures as JSON")
@@ -81,6 +94,11 @@ def _add_verifying(verbs: _SubParsersAction[ArgumentParser]) -> None:
     verb = verbs.add_parser("export", parents=[model], help="write a model as ONNX")
     verb.add_argument("--out", type=Path, required=True, metavar="MODEL.onnx")
     verb.set_defaults(run="verifying.export")
+
+
+def _add_source(verb: ArgumentParser) -> None:
+    verb.add_argument("source", type=Path, metavar="SOURCE", help="a folder, a zip archive or a CSV manifest")
+    verb.add_argument("--pattern", help="how paths are built, such as '{label}/{writer}_*.png'")
 
 
 def _add_registry(verbs: _SubParsersAction[ArgumentParser]) -> None:
@@ -104,8 +122,7 @@ def _add_workspace(verbs: _SubParsersAction[ArgumentParser]) -> None:
 
     verb = verbs.add_parser("import", help="copy a folder or zip of scans into the workspace, as a dataset")
     verb.add_argument("name", metavar="NAME")
-    verb.add_argument("source", type=Path, metavar="SOURCE", help="a folder, a zip archive or a CSV manifest")
-    verb.add_argument("--pattern", help="how paths are built, such as '{label}/{writer}_*.png'")
+    _add_source(verb)
     modes = verb.add_mutually_exclusive_group()
     for mode, text in (("append", "add to an existing dataset"), ("replace", "start an existing dataset again")):
         modes.add_argument(f"--{mode}", dest="mode", action="store_const", const=mode, help=text)

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 # By module.
 EXTRAS = {
-    **dict.fromkeys(["dvc", "httpx2", "huggingface_hub", "matplotlib", "mlflow"], "pipeline"),
+    **dict.fromkeys(["dvc", "matplotlib", "mlflow"], "pipeline"),
     **dict.fromkeys(["boto3", "botocore", "dvc_s3"], "s3"),
     **dict.fromkeys(["starlette", "uvicorn"], "serve"),
     **dict.fromkeys(["onnx", "onnxscript"], "onnx"),

@@ -28,7 +28,7 @@ def verify(arguments: Namespace) -> int:
     query = _scan(arguments.query, arguments)
     if arguments.explain:
         prepare_out(arguments.explain, [arguments.query, *arguments.reference])
-    with _verifier(arguments).remembering() as verifier:
+    with load_verifier(arguments).remembering() as verifier:
         try:
             verdict = verifier.verify(query, arguments.reference)
         except InputError as error:
@@ -66,7 +66,7 @@ def enrol(arguments: Namespace) -> None:
             raise InputError(f"{out} exists, and is not an enrolment: choose another --out")
         if not (arguments.replace or any(path.exists() and out.samefile(path) for path in arguments.images)):
             raise InputError(f"{out} exists: list it among the images to add to it, or give --replace")
-    verifier = _verifier(arguments)
+    verifier = load_verifier(arguments)
     enrolment = verifier.enrol([_scan(path, arguments) for path in arguments.images])
     keep_output_out_of_git(out)
     enrolment.save(out)
@@ -79,7 +79,7 @@ def enrol(arguments: Namespace) -> None:
 
 def score(arguments: Namespace) -> None:
     prepare_out(arguments.out, [arguments.pairs])
-    counts = score_csv(_verifier(arguments), arguments.pairs, arguments.out)
+    counts = score_csv(load_verifier(arguments), arguments.pairs, arguments.out)
     log.info("%s: %s", arguments.out, ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common()))
 
 
@@ -91,7 +91,7 @@ def serve(arguments: Namespace) -> None:
     tokens = os.environ.get("INKPROOF_TOKENS", "").split()
     if min(map(len, tokens), default=0) < MIN_TOKEN_LENGTH:
         raise InputError(f"set INKPROOF_TOKENS to one or more secrets of at least {MIN_TOKEN_LENGTH} characters")
-    verifier = _verifier(arguments, Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "inkproof"))
+    verifier = load_verifier(arguments, Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "inkproof"))
     log.info("Serving model %s", verifier.identity)
     # The access log would hold whatever callers put in a URL.
     uvicorn.run(application(verifier, tokens), host=arguments.host, port=arguments.port, access_log=False)
@@ -101,11 +101,11 @@ def export(arguments: Namespace) -> None:
     require("onnxscript")
     from inkproof.verifier.export import export_onnx
 
-    prepare_out(arguments.out, [Path(arguments.model, name) for name in (CARD, WEIGHTS)])
-    export_onnx(_verifier(arguments), arguments.out)
+    prepare_out(arguments.out, [Path(arguments.model, name) for name in (CARD, WEIGHTS) if arguments.model])
+    export_onnx(load_verifier(arguments), arguments.out)
 
 
-def _verifier(arguments: Namespace, cache: Path | None = None) -> Verifier:
+def load_verifier(arguments: Namespace, cache: Path | None = None) -> Verifier:
     keep_freed_memory()
     rates = {name: rate for name in ("max_far", "max_frr") if (rate := getattr(arguments, name, None)) is not None}
     return Verifier.load(arguments.model, cache=cache, **rates)

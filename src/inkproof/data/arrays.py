@@ -34,7 +34,7 @@ def map_images(path: Path) -> Pixels:
 
 
 def joined(batches: Iterable[NDArray[Any]], rows: int) -> NDArray[Any]:
-    """The batches end to end, `rows` in all. If large, they lie in a file that has no name and so cannot linger."""
+    """The batches end to end, about `rows` in all. If large, they lie in a nameless file, which cannot linger."""
     first = next(batches := iter(batches))
     batches = chain([first], batches)
     if rows * first[0].nbytes <= BYTES_IN_MEMORY:
@@ -42,4 +42,4 @@ def joined(batches: Iterable[NDArray[Any]], rows: int) -> NDArray[Any]:
     with naming_the_file(Path(tempfile.gettempdir())), tempfile.TemporaryFile() as file:
         file.writelines(batch.tobytes() for batch in batches)
         file.flush()
-        return np.memmap(file, first.dtype, "r", shape=(rows, *first.shape[1:]))
+        return np.memmap(file, first.dtype, "r").reshape(-1, *first.shape[1:])

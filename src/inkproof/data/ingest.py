@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
@@ -48,7 +49,8 @@ def ingest(source: Source, layout: Layout, out: Path, earlier: Path | None, appe
 
     if sum(source.files[entry.path].size for entry in layout.entries) > shutil.disk_usage(out).free // 2:
         raise InputError(f"the disk lacks the room for {source.location}, once in data/raw and once in DVC's cache")
-    for entry, data in _files(source, layout):
+    files = (files_of(source, layout, entry) for entry in tqdm(layout.entries, "import", disable=None))
+    for entry, data in chain.from_iterable(files):
         sha256 = bytes_digest(data)
         path, attempt = PurePosixPath(entry.path), 1
         if path.suffix.lower() not in IMAGE_SUFFIXES:  # a manifest may list anything; DVC and git act on some names
@@ -71,13 +73,12 @@ def ingest(source: Source, layout: Layout, out: Path, earlier: Path | None, appe
     return manifest
 
 
-def _files(source: Source, layout: Layout) -> Iterator[tuple[Entry, bytes]]:
-    """Each file to store: an entry's own, or what is cut from it."""
-    for entry in tqdm(layout.entries, "import", disable=None):
-        data = source.read(entry.path)
-        for place in layout.places.get(entry, [Scan(data)]):
-            try:
-                pieces = cutouts(replace(place, source=data))
-            except UnusableImage as error:
-                raise error.about(source.location / entry.path) from error
-            yield from [(entry._replace(path=f"{entry.path}.png"), piece) for piece in pieces] or [(entry, data)]
+def files_of(source: Source, layout: Layout, entry: Entry) -> Iterator[tuple[Entry, bytes]]:
+    """The entry's own file, or what is cut from it."""
+    data = source.read(entry.path)
+    for place in layout.places.get(entry, [Scan(data)]):
+        try:
+            pieces = cutouts(replace(place, source=data))
+        except UnusableImage as error:
+            raise error.about(source.location / entry.path) from error
+        yield from [(entry._replace(path=f"{entry.path}.png"), piece) for piece in pieces] or [(entry, data)]

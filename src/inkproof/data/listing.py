@@ -5,6 +5,7 @@ import posixpath
 import re
 import unicodedata
 from collections import defaultdict
+from pathlib import Path
 
 from inkproof.data import sheets
 from inkproof.data.labels import hints_at_forgery, label_of
@@ -23,6 +24,11 @@ _COLUMNS = {
     "page": "page",
     "forgerykind": "forgery_kind",
 }
+
+
+def listing_at(location: Path) -> str | None:
+    """The manifest's name within its folder, if the location that a user gave is a manifest."""
+    return normalised(location.name) if location.suffix.lower() in LISTING_SUFFIXES and location.is_file() else None
 
 
 def read_listing(source: Source, name: str) -> Layout | None:

@@ -8,10 +8,10 @@ from inkproof.data.pairs import RANDOM, SKILLED
 from inkproof.data.prepared import Prepared
 from inkproof.data.splits import TEST, VALIDATION
 from inkproof.evaluation import shortcuts
+from inkproof.evaluation.decision import Rules
 from inkproof.evaluation.protocol import choose_threshold, encode_split, figures, score_split
 from inkproof.evaluation.trials import REPORTED_REFERENCES, fused_trials, sittings, verdict_figures
 from inkproof.models.base import SignatureModel
-from inkproof.models.card import Calibration
 
 
 class Assessment(NamedTuple):
@@ -19,9 +19,7 @@ class Assessment(NamedTuple):
     scored: dict[str, pd.DataFrame]  # by split
 
 
-def assess(
-    network: SignatureModel, data: Prepared, threshold: float, calibration: Calibration | None, resamples: int
-) -> Assessment:
+def assess(network: SignatureModel, data: Prepared, threshold: float, rules: Rules, resamples: int) -> Assessment:
     """`threshold` is the validation writers'. The papers' protocol replaces it with the test writers' own."""
     scored, everyone, stranger_eers = {}, {}, {}
     for split in (VALIDATION, TEST):
@@ -41,12 +39,12 @@ def assess(
     metrics: dict[str, Any] = {"protocol": data.protocol, "threshold": threshold}
     for split in scored:
         metrics[split] = figures(scored[split], threshold, resamples) | {
-            "verdicts": verdict_figures(everyone[split], calibration) if calibration else {},
+            "verdicts": verdict_figures(everyone[split], rules) if rules.own else {},
             "stranger_eer": stranger_eers[split],
             "cues": shortcuts.cue_figures(data, split, resamples),
         }
     for count in REPORTED_REFERENCES[1:]:
-        trials = {split: fused_trials(each, count, calibration) for split, each in everyone.items()}
+        trials = {split: fused_trials(each, count, rules.own) for split, each in everyone.items()}
         if all(len(each) for each in trials.values()):
             own_threshold = threshold_of(trials)
             for split, each in trials.items():

@@ -2,74 +2,25 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inkproof.data.pairs import FORGERY_KINDS, GENUINE_PAIR
+from inkproof.data.pairs import FORGERY_KINDS, GENUINE_PAIR, SKILLED
 from inkproof.errors import InputError
-from inkproof.models.card import Calibration, Fusion, Level
+from inkproof.evaluation.familiarity import distances
+from inkproof.evaluation.panels import Panels
+from inkproof.models.card import Calibration, Domain, Fusion, Level
 from inkproof.models.scores import Scores, logit, sigmoid
 
-GENUINE, REVIEW, FORGED = "genuine", "review", "forged"
-IMITATED = "imitated"  # a kind of query, for calibration only
+GENUINE, REVIEW, FORGED = OUTCOMES = ("genuine", "review", "forged")
+# Bounds that stand in for those of real skilled forgeries: of warped copies, or a share of the genuine signatures.
+IMITATED, ESTIMATED = "imitated", "estimated"
 DEFAULT_RATE = 0.01
+FRINGE_FACTOR = 2  # on the rate of the portable threshold that signers on the fringe must also reach
 PLAIN_MEAN = Fusion(weight=0, typical=0, low=0, high=0)  # for a model with no calibration
 RATES = [round(step * 10.0**power, 6) for power in range(-4, 0) for step in (1, 1.5, 2, 2.5, 3, 4, 5, 7.5)][:-1]
-
-
-@dataclass(frozen=True)
-class Panels:
-    """Sets of references, all of one size, drawn from one signer's images."""
-
-    members: NDArray[np.bool_]  # (sets, images)
-    size: int
-    standing: Scores  # (sets, images): a member's mean logit against the other members
-    logits: Scores  # (images, images), symmetric, and 0 for an image with itself
-
-    @classmethod
-    def of(cls, members: NDArray[np.bool_], among: Scores) -> Self:
-        """`among` holds the score of each of the signer's images with each other."""
-        size, logits = int(members[0].sum()), logit(among) * ~np.eye(len(among), dtype=bool)
-        logits = (logits + logits.T) / 2
-        return cls(members, size, members @ logits / max(1, size - 1), logits)
-
-    @property
-    def agreement(self) -> Scores:
-        return np.asarray(self.standing.mean(1, where=self.members))
-
-    @property
-    def weakest(self) -> Scores:
-        return sigmoid(self.standing.min(1, where=self.members, initial=np.inf))
-
-    @cached_property
-    def groups(self) -> tuple[NDArray[np.bool_], Scores]:
-        """Each set's division into two unlike groups of two or more, as when it holds two people's signatures.
-
-        Returns the members of the smaller group, or of both if they are equal, and the mean logit between the groups.
-        """
-        sets, size = len(self.members), self.size
-        places = np.nonzero(self.members)[1].reshape(sets, size)
-        logits = self.logits[places[:, :, None], places[:, None]]
-        # Along the leading eigenvector of the centred scores, members of one group lie together.
-        centring = np.eye(size) - 1 / size
-        filled = logits + logits.max(2, keepdims=True, where=~np.eye(size, dtype=bool), initial=-np.inf) * np.eye(size)
-        ranks = np.linalg.eigh(centring @ filled @ centring)[1][..., -1].argsort(1).argsort(1)
-        counts = np.arange(2, size - 1)
-        first = ranks[:, None] < counts[:, None]  # (sets, divisions, members)
-        between = ((first @ logits) * ~first).sum(2) / (counts * (size - counts))
-        best = between.argmin(1)
-        first, between, count = first[np.arange(sets), best], between.min(1), counts[best]
-        smaller = np.zeros_like(self.members)
-        np.put_along_axis(smaller, places, np.where(2 * count[:, None] <= size, first, ~first), 1)
-        return smaller | (self.members & (2 * count[:, None] == size)), between
-
-    def fuse(self, scores: Scores, fusion: Fusion) -> Scores:
-        """(images, queries) pair scores -> (sets, queries). A steady signer's queries are held to more."""
-        steadiness = self.agreement.clip(fusion.low, fusion.high) - fusion.typical
-        return sigmoid(self.members @ logit(scores) / self.size - fusion.weight * steadiness[:, None])
 
 
 @dataclass(frozen=True)
@@ -79,40 +30,58 @@ class Policy:
     level: Level
     genuine: float  # a score must reach this
     forged: float  # or fall below this
-    far: float  # the rates that the validation writers can vouch for
-    frr: float
+    far: float | None  # the rates that were measured on such signers, if any were
+    frr: float | None
     caveats: list[str]  # what every verdict must state
+    is_portable: bool = False
+    domain: Domain | None = None
+    on_fringe: Policy | None = None  # what else a signer on the domain's fringe must pass; with none, they cannot
 
     @classmethod
-    def of(cls, calibration: Calibration, references: int, max_far: float, max_frr: float, tries: int = 1) -> Self:
+    def of(cls, rates: list[float], level: Level, max_far: float, max_frr: float, tries: int = 1) -> Self:
         """With several `tries`, of which any may pass, each is held to its share of `max_far`."""
-        # More references than were calibrated only steady a score, so the thresholds for fewer are safe.
-        level = [level for level in calibration.levels if level.references <= references][-1]
-        far_at, frr_at = (max(0, bisect_right(calibration.rates, rate) - 1) for rate in (max_far / tries, max_frr))
+        far_at, frr_at = (max(0, bisect_right(rates, rate) - 1) for rate in (max_far / tries, max_frr))
         forged = level.bounds[GENUINE_PAIR].thresholds[frr_at]
         genuine = max(bound.thresholds[far_at] for kind, bound in level.bounds.items() if kind != GENUINE_PAIR)
-        far = max(supported_rate(level.bounds[kind].images) for kind in FORGERY_KINDS if kind in level.bounds)
-        far = min(1, tries * far)
-        frr = supported_rate(level.bounds[GENUINE_PAIR].images)
-        rates = (("FAR", far, max_far), ("FRR", frr, max_frr))
-        unmet = " or ".join(f"{name} below {percent(least)}" for name, least, asked in rates if least > asked)
-        caveats = [f"the validation set is too small to vouch for {unmet}"] if unmet else []
-        if IMITATED in level.bounds:
-            caveats.append("for want of real skilled forgeries, the thresholds rest on synthetic ones")
-        far, frr = max(far, tries * calibration.rates[far_at]), max(frr, calibration.rates[frr_at])
-        return cls(level, max(genuine, forged), forged, far, frr, caveats)
+        least_far = max(supported_rate(level.bounds[kind].images) for kind in FORGERY_KINDS if kind in level.bounds)
+        least_far, least_frr = min(1, tries * least_far), supported_rate(level.bounds[GENUINE_PAIR].images)
+        has_forgeries = SKILLED in level.bounds and not {IMITATED, ESTIMATED} & level.bounds.keys()
 
-    def with_margin(self, log_odds: float) -> Self:
-        """The policy with both thresholds moved outwards, for a score that is less exact than those of calibration."""
-        shift = log_odds / max(self.level.log_odds[0], 0.1)
-        genuine, forged = sigmoid(logit(self.genuine) + shift), sigmoid(logit(self.forged) - shift)
-        return replace(self, genuine=max(self.genuine, float(genuine)), forged=min(self.forged, float(forged)))
+        unmet = [f"FAR below {percent(least_far)}"] * (has_forgeries and least_far > max_far)
+        unmet += [f"FRR below {percent(least_frr)}"] * (least_frr > max_frr)
+        caveats = [f"the validation set is too small to vouch for {' or '.join(unmet)}"] if unmet else []
+        if not has_forgeries:
+            caveats.append("for want of real skilled forgeries, the share of them that pass was not measured")
+        far = max(least_far, tries * rates[far_at]) if has_forgeries else None
+        return cls(level, genuine, forged, far, max(least_frr, rates[frr_at]), caveats)
 
-    def by_score(self, fused: Any) -> NDArray[np.str_]:
-        return np.where(fused >= self.genuine, GENUINE, np.where(fused < self.forged, FORGED, REVIEW))
+    def thresholds(self, panels: Panels, margin: float = 0) -> tuple[Scores, Scores]:
+        """Each set's thresholds for `genuine` and `forged`, as columns.
 
-    def outcomes(self, panels: Panels, fused: Scores) -> NDArray[np.str_]:
-        return np.where(self.outliers(panels).any(1, keepdims=True), REVIEW, self.by_score(fused))
+        They move apart as the references agree less evenly, and by a `margin` in log odds for an inexact score.
+        """
+        widening = self.level.fusion.spread_weight * panels.spread
+        genuine, forged = logit(self.genuine) + widening, logit(self.forged) - widening
+        if self.domain:  # a related script lies on the fringe too, and its forgeries may score higher
+            is_typical = distances(self.domain, panels.styles)[:, None] <= self.level.typical_distance
+            genuine = np.where(is_typical, genuine, np.maximum(genuine, self._fringe_threshold(panels)))
+        shift = margin / max(self.level.log_odds[0], 0.1)
+        return sigmoid(np.maximum(genuine, forged) + shift), sigmoid(forged - shift)
+
+    def _fringe_threshold(self, panels: Panels) -> Scores:
+        """The logit that signers on the fringe must reach, on the scale of this policy's scores."""
+        if not (other := self.on_fringe):
+            return np.full((1, 1), np.inf)
+        return (
+            logit(other.thresholds(panels)[0])
+            + panels.handicap(other.level.fusion)
+            - panels.handicap(self.level.fusion)
+        )
+
+    def outcomes(self, panels: Panels, scores: Scores) -> NDArray[np.str_]:
+        """(images, queries) pair scores -> the decision of each set on each query."""
+        decisions = decide(panels.fuse(scores, self.level.fusion), *self.thresholds(panels))
+        return np.where(self.outliers(panels).any(1, keepdims=True), REVIEW, decisions)
 
     def outliers(self, panels: Panels) -> NDArray[np.bool_]:
         """The references that match the others too little, alone or as a group."""
@@ -125,6 +94,46 @@ class Policy:
     def probability(self, fused: Any) -> Scores:
         slope, intercept = self.level.log_odds
         return sigmoid(slope * logit(fused) + intercept)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """A model's two calibrations with the user's error rates. It chooses between them for each signer."""
+
+    own: Calibration | None  # for signers who resemble the model's validation writers
+    portable: Calibration | None  # for all others
+    max_far: float = DEFAULT_RATE
+    max_frr: float = DEFAULT_RATE
+
+    def is_familiar(self, panels: Panels) -> NDArray[np.bool_]:
+        """For each set, whether the model's own calibration applies to it."""
+        if not (self.own and self.own.domain and (level := self.own.level_for(panels.size))):
+            return np.zeros(len(panels.members), bool)
+        return np.asarray(distances(self.own.domain, panels.styles) <= level.max_distance)
+
+    def policy(self, references: int, is_familiar: bool, tries: int = 1) -> Policy | None:
+        """The thresholds to use, or None if none are known to be safe."""
+        calibration = self.own if is_familiar else self.portable
+        if not (calibration and (level := calibration.level_for(references))):
+            return None
+        policy = Policy.of(calibration.rates, level, self.max_far, self.max_frr, tries)
+        if not is_familiar:
+            return replace(policy, far=None, frr=None, caveats=[], is_portable=True)
+        on_fringe = replace(self, max_far=FRINGE_FACTOR * self.max_far).policy(references, False, tries)
+        return replace(policy, domain=calibration.domain, on_fringe=on_fringe)
+
+    def outcomes(self, panels: Panels, scores: Scores) -> NDArray[np.str_]:
+        """(images, queries) pair scores -> the decision of each set on each query."""
+        decisions, familiar = np.full((len(panels.members), scores.shape[1]), REVIEW, "U7"), self.is_familiar(panels)
+        for is_familiar in set(familiar.tolist()):
+            if policy := self.policy(panels.size, is_familiar):
+                decisions[familiar == is_familiar] = policy.outcomes(panels, scores)[familiar == is_familiar]
+        return decisions
+
+
+def decide(score: Any, genuine: Any, forged: Any) -> NDArray[np.str_]:
+    """The decision that a score gets at these two thresholds."""
+    return np.where((score >= genuine) & (genuine < 1), GENUINE, np.where(score < forged, FORGED, REVIEW))
 
 
 def supported_rate(images: int) -> float:

@@ -1,6 +1,5 @@
 """Verifications as users make them, several references against one query, staged on a split's writers."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -12,10 +11,12 @@ from tqdm import tqdm
 
 from inkproof.data import manifest
 from inkproof.data.pairs import GENUINE_PAIR, KINDS, RANDOM, SKILLED, Rows
-from inkproof.evaluation.decision import DEFAULT_RATE, FORGED, GENUINE, IMITATED, PLAIN_MEAN, REVIEW, Panels, Policy
+from inkproof.evaluation.decision import IMITATED, OUTCOMES, PLAIN_MEAN, Rules
+from inkproof.evaluation.familiarity import Styles, reference_sets
+from inkproof.evaluation.panels import Panels
 from inkproof.files import digest
 from inkproof.models.card import Calibration
-from inkproof.models.inference import Encoded, compare_all
+from inkproof.models.inference import Encoded, compare_all, styles_of
 from inkproof.models.scores import Scores
 
 MAX_WRITERS, MAX_OF_A_KIND = 1000, 32
@@ -29,23 +30,23 @@ class Sitting:
     person: str
     queries: dict[str, Rows]
     scores: dict[str, Scores]  # (genuine images, queries)
+    styles: Styles  # of the genuine images
 
     def panels(self, references: int) -> Panels:
         """As many sets as there are genuine images, each of which serves equally often."""
-        order = np.arange(len(self.queries[GENUINE_PAIR]))
-        return Panels.of((order - order[:, None]) % len(order) < references, self.scores[GENUINE_PAIR])
+        return Panels.of(reference_sets(len(self.styles), references), self.scores[GENUINE_PAIR], self.styles)
 
     def valid(self, panels: Panels, kind: str) -> NDArray[np.bool_]:
         """(sets, queries): a reference, or an imitation of it, is no query for its own set."""
         return ~panels.members if kind in (GENUINE_PAIR, IMITATED) else np.ones(self.scores[kind].shape, bool)
 
 
-def sittings(encoded: Encoded, images: pd.DataFrame) -> Iterator[Sitting]:
+def sittings(encoded: Encoded, images: pd.DataFrame, max_writers: int | None = MAX_WRITERS) -> Iterator[Sitting]:
     """`images` are one split's."""
     everyone = images[images.label == manifest.GENUINE]
     pool, people = everyone.index.to_numpy(), everyone.person.to_numpy()
     counts = everyone.writer.value_counts()
-    writers = sorted(counts.index[counts >= 2], key=digest)[:MAX_WRITERS]
+    writers = sorted(counts.index[counts >= 2], key=digest)[:max_writers]
     groups = images[images.writer.isin(writers)].groupby("writer")
     for writer, own in tqdm(groups, "verify", unit="writer", leave=False, disable=None, delay=2):
         rng, person = np.random.default_rng(int(digest(writer), 16)), own.person.iloc[0]
@@ -54,7 +55,9 @@ def sittings(encoded: Encoded, images: pd.DataFrame) -> Iterator[Sitting]:
         queries = {kind: rng.permutation(rows)[:MAX_OF_A_KIND] for kind, rows in kinds.items() if len(rows)}
         references = encoded[queries[GENUINE_PAIR]]
         scores = {kind: compare_all(encoded.model, references, encoded[rows]) for kind, rows in queries.items()}
-        yield Sitting(person, queries, scores)
+        yield Sitting(
+            person, queries, scores, styles_of(encoded.model, encoded.images[queries[GENUINE_PAIR]], references)
+        )
 
 
 def with_more_than(references: int, everyone: list[Sitting]) -> list[Sitting]:
@@ -64,7 +67,7 @@ def with_more_than(references: int, everyone: list[Sitting]) -> list[Sitting]:
 
 def fused_trials(everyone: list[Sitting], references: int, calibration: Calibration | None) -> pd.DataFrame:
     """A row for each verification against so many references, with its `person`, `kind` and `score`."""
-    fusion = Policy.of(calibration, references, DEFAULT_RATE, DEFAULT_RATE).level.fusion if calibration else PLAIN_MEAN
+    fusion = level.fusion if calibration and (level := calibration.level_for(references)) else PLAIN_MEAN
     parts = [
         pd.DataFrame(
             {"score": panels.fuse(scores, fusion)[sitting.valid(panels, kind)], "kind": kind, "person": sitting.person}
@@ -76,22 +79,25 @@ def fused_trials(everyone: list[Sitting], references: int, calibration: Calibrat
     return pd.concat(parts) if parts else pd.DataFrame()
 
 
-def verdict_figures(everyone: list[Sitting], calibration: Calibration) -> dict[str, Any]:
-    """What the default verdicts do, by number of references: the share of each kind of query with each outcome."""
+def verdict_counts(everyone: list[Sitting], references: int, rules: Rules) -> pd.DataFrame:
+    """A row for each writer and kind of query, with its `person`, `kind`, distinct `images` and outcomes' counts."""
+    rows = []
+    for sitting in with_more_than(references, everyone):
+        panels = sitting.panels(references)
+        for kind, scores in sitting.scores.items():
+            outcomes = rules.outcomes(panels, scores)[sitting.valid(panels, kind)]
+            rows.append([sitting.person, kind, scores.shape[1], *((outcomes == each).sum() for each in OUTCOMES)])
+    return pd.DataFrame(rows, columns=["person", "kind", "images", *OUTCOMES])
+
+
+def verdict_figures(everyone: list[Sitting], rules: Rules) -> dict[str, Any]:
+    """What the verdicts do, by number of references: the share of each kind of query with each outcome."""
     result: dict[str, Any] = {}
     for references in REPORTED_REFERENCES:
-        policy = Policy.of(calibration, references, DEFAULT_RATE, DEFAULT_RATE)
-        counts = {kind: Counter[str]() for kind in KINDS}
-        for sitting in with_more_than(references, everyone):
-            panels = sitting.panels(references)
-            for kind, scores in sitting.scores.items():
-                outcomes = policy.outcomes(panels, panels.fuse(scores, policy.level.fusion))
-                counts[kind].update(outcomes[sitting.valid(panels, kind)].tolist())
-        if counts[GENUINE_PAIR]:
-            result[f"references_{references}"] = {kind: _shares(count) for kind, count in counts.items() if count}
+        if len(totals := verdict_counts(everyone, references, rules).groupby("kind")[list(OUTCOMES)].sum()):
+            result[f"references_{references}"] = {
+                kind: (totals.loc[kind] / trials).to_dict() | {"trials": trials}
+                for kind in KINDS
+                if (trials := int(totals[totals.index == kind].to_numpy().sum()))
+            }
     return result
-
-
-def _shares(counts: Counter[str]) -> dict[str, float]:
-    total = counts.total()
-    return {outcome: counts[outcome] / total for outcome in (GENUINE, REVIEW, FORGED)} | {"trials": total}

@@ -4,6 +4,11 @@ from abc import ABC, abstractmethod
 
 import torch
 from torch import Tensor, nn
+from torch.optim.swa_utils import update_bn
+
+from inkproof.models.texture import stroke_texture
+
+START_BATCH = 32
 
 
 class SignatureModel(nn.Module, ABC):
@@ -37,6 +42,17 @@ class SignatureModel(nn.Module, ABC):
     def embed(self, features: Tensor) -> Tensor:
         """(images, streams, embedding_size), for the identity loss."""
         return features
+
+    def style(self, ink: Tensor, features: Tensor) -> Tensor:
+        """One vector for each image, which tells one kind of handwriting from another.
+
+        By default it ignores the features: a network that was trained from scratch makes strange input look ordinary.
+        """
+        return stroke_texture(ink)
+
+    def start(self, ink: Tensor) -> None:
+        """Fit whatever needs no labels to some signatures, before training."""
+        update_bn(torch.split(ink, START_BATCH), self)
 
     def forward(self, ink: Tensor) -> Tensor:
         """Each image against its neighbour: all that measuring the normalisation statistics needs."""

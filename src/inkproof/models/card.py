@@ -1,14 +1,17 @@
 """model.json: all that must be known about a set of weights to verify with them. It names nobody."""
 
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Final, Literal, Self
 
+import numpy as np
 from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
 
 from inkproof.config import DESIGNS, LATEST_PREPROCESSING, Architecture, Design, Profile
 from inkproof.errors import InputError
 from inkproof.files import file_digest
 
+FORMAT_VERSION: Final = 5
 CARD = "model.json"
 WEIGHTS = "weights.safetensors"
 
@@ -29,6 +32,7 @@ class Fusion(BaseModel):
     typical: float
     low: float  # agreement counts only within the range that validation writers showed
     high: float
+    spread_weight: float = 0  # how much their disagreement from pair to pair widens the band of review
 
 
 class Bound(BaseModel):
@@ -46,11 +50,33 @@ class Level(BaseModel):
     outlier: float  # a reference that scores below this against the others disagrees with them
     bounds: dict[str, Bound]
     log_odds: tuple[float, float]  # of being genuine: slope and intercept over the score's logit
+    # From the calibration's domain. References beyond the first are on its fringe, and beyond the second unfamiliar.
+    typical_distance: float = 0
+    max_distance: float = 0
+
+
+class Domain(BaseModel):
+    """The handwriting that a calibration was made on: a Gaussian over styles, by its mean and scaled main axes."""
+
+    mean: list[float]
+    axes: list[list[float]]
+
+    @cached_property
+    def arrays(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.array(self.mean), np.array(self.axes)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Domain) and (self.mean, self.axes) == (other.mean, other.axes)
 
 
 class Calibration(BaseModel):
     rates: list[float]
     levels: list[Level]
+    domain: Domain | None = None  # format 4 has none, so no signer is known to resemble its validation writers
+
+    def level_for(self, references: int) -> Level | None:
+        """More references than were calibrated only steady a score, so the thresholds for fewer are safe."""
+        return next((level for level in reversed(self.levels) if level.references <= references), None)
 
 
 class Probe(BaseModel):
@@ -71,7 +97,7 @@ class TrainedOn(BaseModel):
 
 
 class Card(BaseModel):
-    format_version: Literal[1, 2, 3, 4] = 4
+    format_version: Literal[1, 2, 3, 4, 5] = FORMAT_VERSION
     architecture: Architecture
     choices: dict[str, Any] = {}  # of its design; formats 1 and 2 hold MSN as published
     preprocessing: Preprocessing

@@ -50,6 +50,11 @@ def compare(model: SignatureModel, features: Tensor, pairs: Rows) -> Scores:
     return model.score(logits.double()).cpu().numpy()
 
 
+@torch.inference_mode()
+def styles_of(model: SignatureModel, images: Pixels, features: Tensor) -> NDArray[np.float32]:
+    return model.style(as_input(to_device(images, model.device)), features).cpu().numpy()
+
+
 def compare_all(model: SignatureModel, references: Tensor, queries: Tensor) -> Scores:
     """A (references, queries) table of scores."""
     shape = len(references), len(queries)
@@ -62,6 +67,7 @@ class Encoded:
     """The features of some rows of an array of images. They may be many gigabytes, so few are fetched at once."""
 
     model: SignatureModel
+    images: Pixels
     rows: Rows  # sorted
     features: NDArray[np.float32]
 
@@ -69,7 +75,7 @@ class Encoded:
     def of(cls, model: SignatureModel, images: Pixels, rows: Rows) -> Self:
         rows = np.unique(rows)
         batches = (batch.cpu().numpy() for batch in _encoded_batches(model, images, rows))
-        return cls(model, rows, joined(batches, len(rows)))
+        return cls(model, images, rows, joined(batches, len(rows)))
 
     def __getitem__(self, rows: Rows) -> Tensor:
         return torch.from_numpy(self.features[self.rows.searchsorted(rows)]).to(self.model.device)

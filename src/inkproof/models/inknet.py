@@ -1,18 +1,23 @@
 """inknet: describe each small cell of a signature, and ask how well every inked cell finds its like in the other."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+from torch.optim.swa_utils import update_bn
 
 from inkproof.config import Inknet
-from inkproof.models.base import SignatureModel
+from inkproof.models.base import START_BATCH, SignatureModel
+from inkproof.models.pens import PEN_CUES, pen_cues
 from inkproof.models.resnet import CHANNELS, STRIDE, ResNet
 
 DESCRIPTOR = 64
 REACH = (0.5, 1.0)  # cells lie from minus this to this, down and across; a match loses their squared distance
 MONOTONY_WEIGHT = 0.3
-LOGITS_PER_COSINE = 36.0
+LOGITS_PER_COSINE, EVEN_ODDS = 36.0, 0.45
 MATCHES_IN_CACHE = 1 << 20
+STRANGERS_LOGIT = -7.0  # at the start; it puts even odds about where skilled forgeries end
 
 
 class InkNet(SignatureModel):
@@ -22,16 +27,41 @@ class InkNet(SignatureModel):
         super().__init__()
         self.backbone = ResNet()
         self.fine, self.coarse = (nn.Conv2d(channels, DESCRIPTOR, 1, bias=False) for channels in CHANNELS)
-        self.norm = nn.BatchNorm2d(DESCRIPTOR, affine=False)
-        self.even_odds = nn.Parameter(torch.tensor(0.45))
+        self.centre = nn.Parameter(torch.zeros(DESCRIPTOR, 1, 1))
+        self.even_odds = nn.Parameter(torch.tensor(EVEN_ODDS))
+        self.pen_weights = nn.Parameter(torch.full((PEN_CUES,), 0.02)) if design.pen_cues else None
+        self.register_load_state_dict_pre_hook(_upgrade_format_4)  # type: ignore[no-untyped-call]
+
+    @torch.no_grad()
+    def start(self, ink: Tensor) -> None:
+        """Make the descriptors the principal components of the backbone's maps, which keeps what the backbone knows."""
+        update_bn(torch.split(ink, START_BATCH), self.backbone)
+        self.eval()
+        fine, coarse = (
+            torch.cat(maps) for maps in zip(*map(self.backbone, torch.split(ink, START_BATCH)), strict=True)
+        )
+        maps = torch.cat([fine, F.interpolate(coarse, fine.shape[2:], mode="bilinear")], 1)
+        cells, mass = maps.transpose(0, 1).flatten(1), _ink_mass(ink).flatten()
+        covariance = torch.cov(cells, aweights=mass).double()
+        # Both maps get the same total variance, and so the same say.
+        gains = torch.cat([part.sum().rsqrt().expand_as(part) for part in torch.split(covariance.diag(), [*CHANNELS])])
+        components = torch.linalg.eigh(gains[:, None] * covariance * gains)[1].T[-DESCRIPTOR:]
+        weights = (components * gains / gains.mean()).to(cells)
+        for layer, part in zip((self.fine, self.coarse), torch.split(weights, [*CHANNELS], 1), strict=True):
+            layer.weight.copy_(part[..., None, None])
+        self.centre.copy_((weights @ cells @ mass / mass.sum())[:, None, None])
+        self.even_odds.add_((self(ink[: 2 * START_BATCH]).mean() - STRANGERS_LOGIT) / LOGITS_PER_COSINE)
 
     def encode(self, ink: Tensor) -> Tensor:
-        """(images, rows, columns, a unit descriptor and then the cell's share of the ink)."""
+        """(images, rows, columns, a unit descriptor, the cell's share of the ink, and any cues of the pen)."""
         fine, coarse = self.backbone(ink)
         context = F.interpolate(self.coarse(coarse).to(ink.dtype), fine.shape[2:], mode="bilinear")
-        descriptors = F.normalize(self.norm(self.fine(fine) + context))
-        mass = F.avg_pool2d(ink, STRIDE, ceil_mode=True) + 1e-4
-        return torch.cat([descriptors, mass / mass.sum((2, 3), keepdim=True)], 1).permute(0, 2, 3, 1).contiguous()
+        descriptors = F.normalize(self.fine(fine) + context - self.centre)
+        mass = _ink_mass(ink)
+        parts = [descriptors, mass / mass.sum((2, 3), keepdim=True)]
+        if self.pen_weights is not None:
+            parts.append(pen_cues(ink)[..., None, None].expand(-1, -1, *mass.shape[2:]))
+        return torch.cat(parts, 1).permute(0, 2, 3, 1).contiguous()
 
     def compare(self, reference: Tensor, query: Tensor) -> Tensor:
         """Nothing is asked of the query alone: it counts only by how it matches the reference."""
@@ -40,7 +70,16 @@ class InkNet(SignatureModel):
         likeness = (forth[:, None] @ first_ink + back[:, None] @ second_ink) / 2
         # A signature whose cells all look alike is easy to match by chance, so it must be matched more closely.
         monotony = (first_ink.mT @ first).square().sum(2, keepdim=True)
-        return LOGITS_PER_COSINE * (likeness - MONOTONY_WEIGHT * monotony - self.even_odds).flatten(1)
+        logits = LOGITS_PER_COSINE * (likeness - MONOTONY_WEIGHT * monotony - self.even_odds).flatten(1)
+        if self.pen_weights is None:
+            return logits
+        differences = (reference[:, 0, 0, -PEN_CUES:] - query[:, 0, 0, -PEN_CUES:]).abs()
+        return logits - LOGITS_PER_COSINE * differences @ self.pen_weights.abs()[:, None]
+
+    def style(self, ink: Tensor, features: Tensor) -> Tensor:
+        """The mean descriptor of the ink."""
+        descriptors, shares = _cells(features)
+        return (shares.mT @ descriptors)[:, 0]
 
     def pairs_at_once(self, features: Tensor) -> int:
         return max(1, MATCHES_IN_CACHE // features.shape[1:3].numel() ** 2)
@@ -59,10 +98,24 @@ def best_matches(first: Tensor, second: Tensor, detours: Tensor) -> tuple[Tensor
     return against(first, second, table.max(2).indices), against(second, first, table.max(1).indices)
 
 
+def _ink_mass(ink: Tensor) -> Tensor:
+    return F.avg_pool2d(ink, STRIDE, ceil_mode=True) + 1e-4
+
+
+def _upgrade_format_4(module: nn.Module, weights: dict[str, Tensor], prefix: str, *_: Any) -> None:
+    """Fold the batch normalisation that model format 4 has after its projections into them and the centre."""
+    if (variance := weights.pop(f"{prefix}norm.running_var", None)) is not None:
+        del weights[f"{prefix}norm.num_batches_tracked"]
+        scale = (variance + 1e-5).rsqrt()[:, None, None]
+        weights[f"{prefix}centre"] = weights.pop(f"{prefix}norm.running_mean")[:, None, None] * scale
+        for name in (f"{prefix}fine.weight", f"{prefix}coarse.weight"):
+            weights[name] = weights[name] * scale[..., None]
+
+
 def _cells(features: Tensor) -> tuple[Tensor, Tensor]:
     """(images, cells, descriptor) and (images, cells, share of the ink)."""
     cells = features.flatten(1, 2)
-    return cells[..., :DESCRIPTOR], cells[..., DESCRIPTOR:]
+    return cells[..., :DESCRIPTOR], cells[..., DESCRIPTOR : DESCRIPTOR + 1]
 
 
 def _detours(features: Tensor) -> Tensor:

@@ -40,5 +40,11 @@ def people_met(card: Card, split: str, manifest: pd.DataFrame, part: Part) -> se
     return {*by_file, *part.images.person[part.among(known).to_numpy()]}
 
 
+def new_to(hashes: list[str], scans: Part) -> Part:
+    """The scans without any person who has an image among the hashes."""
+    people = scans.images.person
+    return Part(scans.pixels, scans.images[~people.isin(people[scans.among(_short(hashes))])])
+
+
 def _short(hashes: list[str]) -> set[str]:
     return {each[:HASH_LENGTH] for each in hashes}

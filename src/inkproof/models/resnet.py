@@ -42,7 +42,7 @@ class ResNet(nn.Module):
     @torch.no_grad()
     def adopt(self, weights: dict[str, Tensor]) -> None:
         """From a whole ResNet-18 for colour photographs. Ink is dark on paper, but high in our input."""
-        self.load_state_dict(
-            {name: weights[name] for name in self.state_dict()}
-            | {"conv1.weight": -weights["conv1.weight"].sum(1, True)}
-        )
+        grey = -sum(
+            torch.split(weights["conv1.weight"], 1, 1)
+        )  # in a fixed order, so that every machine gets the same bits
+        self.load_state_dict({name: weights[name] for name in self.state_dict()} | {"conv1.weight": grey})

@@ -14,7 +14,7 @@ from inkproof.files import file_digest, replacing, write_json
 from inkproof.imaging.preprocess import preprocess
 from inkproof.models.architectures import build
 from inkproof.models.base import SignatureModel
-from inkproof.models.card import CARD, WEIGHTS, Card, Probe, read_card
+from inkproof.models.card import CARD, FORMAT_VERSION, WEIGHTS, Card, Probe, read_card
 from inkproof.models.inference import score_pairs
 from inkproof.models.probe import TOLERANCE, probe_files, probe_input
 from inkproof.models.scores import logit
@@ -37,14 +37,20 @@ class SavedModel:
         network = build(card.design, device)
         network.load_state_dict(load_file(folder / WEIGHTS))
         model = cls(card, network)
-        if card.probe:
-            score = model._probe_score(card.probe.reference, card.probe.query)
-            if not abs(logit(score) - logit(card.probe.score)) <= TOLERANCE:
-                raise InputError(
-                    f"{folder} scores its probe {score:.6f} here, and scored it {card.probe.score:.6f} when it was "
-                    "saved, so its thresholds do not hold: install the library versions that it was trained with"
-                )
+        if change := model.probe_change():
+            raise InputError(
+                f"{folder} {change}, so its thresholds do not hold: "
+                "install the library versions that it was trained with"
+            )
         return model
+
+    def probe_change(self) -> str | None:
+        """How the probe's score differs from the one in the card, if it does."""
+        if probe := self.card.probe:
+            score = self._probe_score(probe.reference, probe.query)
+            if not abs(logit(score) - logit(probe.score)) <= TOLERANCE:
+                return f"scores its probe {score:.6f} here, and scored it {probe.score:.6f} when it was saved"
+        return None
 
     def save(self, folder: Path) -> None:
         """Write the weights, and the card completed with their hash and the probe."""
@@ -55,7 +61,9 @@ class SavedModel:
             )
         reference, query = probe_files()
         probe = Probe(reference=reference, query=query, score=on_cpu._probe_score(reference, query))
-        card = self.card.model_copy(update={"weights_sha256": file_digest(folder / WEIGHTS), "probe": probe})
+        card = self.card.model_copy(
+            update={"format_version": FORMAT_VERSION, "weights_sha256": file_digest(folder / WEIGHTS), "probe": probe}
+        )
         write_json(folder / CARD, card.model_dump())
 
     def score_files(self, pairs: Sequence[tuple[bytes | Path, bytes | Path]]) -> list[float | UnusableImage]:

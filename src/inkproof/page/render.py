@@ -9,7 +9,7 @@ from inkproof.data.manifest import GENUINE
 from inkproof.data.prepared import Prepared
 from inkproof.data.splits import TEST
 from inkproof.data.tables import read_table
-from inkproof.evaluation.decision import DEFAULT_RATE, Policy
+from inkproof.evaluation.decision import Rules
 from inkproof.evaluation.report import notices, sections
 from inkproof.files import read_json
 from inkproof.models.saved import SavedModel
@@ -22,7 +22,7 @@ def render(dataset: str, settings: Settings, model: SavedModel, data: Prepared, 
     card, reports = model.card, paths.Reports(dataset, model.card.architecture)
     metrics, scored = read_json(reports.metrics), read_table(reports.scores).astype({"score": float})
     scored, threshold = scored[scored.split == TEST], metrics["threshold"]
-    policy = Policy.of(card.calibration, 1, DEFAULT_RATE, DEFAULT_RATE) if card.calibration else None
+    policy = Rules(card.calibration, None).policy(1, is_familiar=True)
     tested = data.images_of(TEST)
     example = data.pixels[tested.index[tested.label == GENUINE][0]] if with_signatures else synthetic_ink(card)
     audit = read_json(paths.audit(dataset, settings.profile_of(card.architecture)))

@@ -11,6 +11,7 @@ from inkproof.data.splits import TEST
 from inkproof.data.tables import write_table
 from inkproof.errors import InputError
 from inkproof.evaluation.assessment import assess
+from inkproof.evaluation.portable import rules_of
 from inkproof.evaluation.protocol import roc
 from inkproof.evaluation.report import report
 from inkproof.files import write_json, write_text
@@ -31,7 +32,7 @@ def run(dataset: str, settings: Settings, architecture: Architecture) -> None:
     (model, data), reports = load(dataset, settings, architecture), paths.Reports(dataset, architecture)
     card, folder = model.card, paths.model(dataset, architecture)
     metrics, scored = assess(
-        model.network, data, card.thresholds.equal_error, card.calibration, settings.evaluate.resamples
+        model.network, data, card.thresholds.equal_error, rules_of(model), settings.evaluate.resamples
     )
     metrics = {"model": identity(folder), "synthetic": card.trained_on.synthetic} | metrics
     summary = report(f"{architecture} on {dataset}", metrics)

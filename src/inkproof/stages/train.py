@@ -14,6 +14,7 @@ from inkproof.data.manifest import SYNTHETIC, read_origin
 from inkproof.data.prepared import IMAGES, PAIRS, SPLIT_IMAGES, Part, Prepared
 from inkproof.data.tables import write_table
 from inkproof.errors import InputError
+from inkproof.evaluation.portable import portable_for
 from inkproof.files import digest, file_digest, write_json
 from inkproof.models import lineage
 from inkproof.models.card import Card, Preprocessing, Thresholds
@@ -92,18 +93,19 @@ def _train(
         preprocessing=preprocessing,
         thresholds=Thresholds(equal_error=progress.threshold),
         trained_on=trained_on,
-        calibration=calibrate(network, data),
     )
+    card.calibration = calibrate(network, data, portable_for(SavedModel(card, network)))
     SavedModel(card, network).save(folder)
-    write_table(reports.history, pd.DataFrame(progress.history))
+    write_table(reports.history, pd.DataFrame(progress.history or {"step": [], "loss": [], "mean_eer": []}))
     write_json(reports.training, training.model_dump() | {"best_step": progress.best_step, "seconds": progress.seconds})
-    checkpoint.path.unlink()
+    checkpoint.path.unlink(missing_ok=True)
 
 
 def _parent(
     uri: str, architecture: Architecture, design: Design, preprocessing: Preprocessing, data: Prepared
 ) -> SavedModel:
-    parent, fault = download.load(uri), f"{paths.PARAMS}: {architecture}.start_from is {uri}"
+    fault = f"{paths.PARAMS}: {architecture}.start_from is {uri}"
+    parent = SavedModel.load(design.parent_folder, best_device()) if design.parent_folder else download.load(uri)
     if (parent.card.architecture, choices := parent.card.design.choices()) != (architecture, design.choices()):
         other = f"{parent.card.architecture} {choices or ''}".strip()
         raise InputError(f"{fault}, which is another network: {other}; name a version that is the same")

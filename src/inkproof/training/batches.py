@@ -50,6 +50,8 @@ class Batches:
 
         forged, person = self.forged[image], self.people[image]
         same_writer, strangers = writer[:, None] == writer, ~forged & (person[:, None] != person)
+        if self.settings.random_share == 0 and forged.any():
+            strangers[:] = False
         if limit := self.settings.strangers_per_reference:
             strangers &= (rng.random(strangers.shape) + ~strangers).argsort(1).argsort(1) < limit
         references, queries = np.nonzero(np.where(same_writer, image[:, None] != image, strangers) & ~forged[:, None])

@@ -1,47 +1,121 @@
 """Fix, on the validation writers, what each score means for each number of references."""
 
 from collections import defaultdict
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
+from inkproof.data.manifest import GENUINE
 from inkproof.data.pairs import GENUINE_PAIR, RANDOM, SKILLED
 from inkproof.data.prepared import Prepared
-from inkproof.data.splits import VALIDATION
-from inkproof.evaluation.decision import DEFAULT_RATE, IMITATED, RATES
+from inkproof.data.splits import TRAIN, VALIDATION
+from inkproof.evaluation.decision import DEFAULT_RATE, ESTIMATED, IMITATED, RATES
+from inkproof.evaluation.familiarity import Styles, distance_limits, fit_domain
 from inkproof.evaluation.metrics import upper_bounds
+from inkproof.evaluation.panels import Panels
+from inkproof.evaluation.portable import Portable
 from inkproof.evaluation.protocol import encode_split
 from inkproof.evaluation.trials import Sitting, sittings, with_more_than
+from inkproof.files import digest
 from inkproof.models.base import SignatureModel
 from inkproof.models.card import Bound, Calibration, Fusion, Level
-from inkproof.models.inference import Encoded, compare_all, encode
+from inkproof.models.inference import Encoded, compare_all, encode, styles_of
 from inkproof.models.scores import Scores, logit, sigmoid
 from inkproof.training.imitation import imitate
 
 MAX_REFERENCES = 10
-# More gives a lower EER, but then an unsteady signer's forgers set the threshold, and few queries reach it.
-SPREAD_WEIGHT = 0.5
-# With fewer real skilled forgeries than this, or of fewer people, imitations must be rejected too.
+SPREAD_WEIGHT = 0.4
+# With fewer real skilled forgeries than this, or of fewer people, the threshold for them is not measured.
 ENOUGH_FORGERIES, ENOUGH_FORGED_PEOPLE = 60, 4
+DOMAIN_WRITERS = 100  # training writers make up this number for the domain
 
 
-def calibrate(model: SignatureModel, data: Prepared) -> Calibration | None:
-    """None under the papers' protocol: thresholds from writers that it has learnt would let forgeries pass."""
+@dataclass(frozen=True)
+class Trials:
+    """Every verification that some writers allow with one number of references. Each field is by kind of query."""
+
+    scores: dict[str, Scores]
+    widening: dict[str, Scores]  # of the band of review, in logits
+    people: dict[str, np.ndarray]
+    images: dict[str, int]  # distinct queries
+
+    @classmethod
+    def of(cls, everyone: list[Sitting], panels: list[Panels], fusion: Fusion) -> Self:
+        scores, widening, people, images = defaultdict(list), defaultdict(list), defaultdict(list), defaultdict(set)
+        for sitting, own, person in zip(everyone, panels, _numbered(everyone), strict=True):
+            for kind, pair_scores in sitting.scores.items():
+                valid = sitting.valid(own, kind)
+                scores[kind].append(own.fuse(pair_scores, fusion)[valid])
+                widening[kind].append(np.broadcast_to(fusion.spread_weight * own.spread, valid.shape)[valid])
+                people[kind].append(np.full(valid.sum(), person))
+                images[kind].update(sitting.queries[kind].tolist())
+        joined = ({kind: np.concatenate(parts) for kind, parts in each.items()} for each in (scores, widening, people))
+        return cls(next(joined), next(joined), next(joined), {kind: len(rows) for kind, rows in images.items()})
+
+    def for_passing(self, kind: str) -> Scores:
+        """The scores as the threshold for `genuine` meets them."""
+        return sigmoid(logit(self.scores[kind]) - self.widening[kind])
+
+    def for_rejecting(self, kind: str) -> Scores:
+        """The scores as the threshold for `forged` meets them."""
+        return sigmoid(logit(self.scores[kind]) + self.widening[kind])
+
+    def log_odds(self) -> tuple[float, float]:
+        forgeries = [self.scores[kind] for kind in (IMITATED, SKILLED) if kind in self.scores][:1]
+        return _log_odds(self.scores[GENUINE_PAIR], [*forgeries, self.scores[RANDOM]])
+
+
+def calibrate(
+    model: SignatureModel, data: Prepared, portable: Portable | None = None, encoded: Encoded | None = None
+) -> Calibration | None:
+    """Set a model's own thresholds on the validation writers, whose images may be `encoded` already.
+
+    Returns None under the papers' protocol, where thresholds from writers that it has learnt would let forgeries pass.
+    """
     if data.protocol == "paper":
         return None
-    encoded = encode_split(model, data, VALIDATION)
+    encoded = encoded or encode_split(model, data, VALIDATION)
     everyone = list(sittings(encoded, data.images_of(VALIDATION)))
-    counts = [n for n in range(1, MAX_REFERENCES + 1) if 2 * len(with_more_than(n, everyone)) >= len(everyone)]
-    if not _has_enough_forgeries(with_more_than(counts[-1], everyone)):
+    if not portable and _lacks_forgeries(everyone):
         everyone = [_with_imitations(sitting, encoded, data) for sitting in everyone]
-    levels = [_level(references, with_more_than(references, everyone)) for references in counts]
-    return Calibration(rates=RATES, levels=levels)
+    return calibration_of(everyone, _training_styles(model, data, DOMAIN_WRITERS - len(everyone)), portable)
 
 
-def _has_enough_forgeries(everyone: list[Sitting]) -> bool:
-    forged = [sitting for sitting in everyone if SKILLED in sitting.queries]
+def calibration_of(everyone: list[Sitting], more_styles: list[Styles], portable: Portable | None) -> Calibration:
+    """Set thresholds on these writers. `more_styles` are of other people from the same source."""
+    counts, styles = _reference_counts(everyone), [sitting.styles for sitting in everyone] + more_styles
+    stand_in = portable if _lacks_forgeries(everyone) else None
+    levels = [
+        _level(count, with_more_than(count, everyone), stand_in, limits)
+        for count, limits in zip(counts, distance_limits(styles, counts), strict=True)
+    ]
+    return Calibration(rates=RATES, levels=levels, domain=fit_domain(np.concatenate(styles)))
+
+
+def _fusion(panels: list[Panels]) -> Fusion:
+    low, typical, high = np.quantile(np.concatenate([each.agreement for each in panels]), [0.02, 0.5, 0.98])
+    # The fewer the references, the less their agreement says about the signer.
+    return Fusion(weight=1 - 1 / panels[0].size, typical=typical, low=low, high=high, spread_weight=SPREAD_WEIGHT)
+
+
+def _training_styles(model: SignatureModel, data: Prepared, writers: int) -> list[Styles]:
+    """The styles of some training writers, who come from the same source as the validation writers."""
+    genuine = data.images[(data.images.split == TRAIN) & (data.images.label == GENUINE)]
+    chosen = genuine[genuine.writer.isin(sorted(set(genuine.writer), key=digest)[: max(0, writers)])]
+    images = (data.pixels[own.index[:MAX_REFERENCES]] for _, own in chosen.groupby("writer"))
+    return [styles_of(model, own, encode(model, own)) for own in images]
+
+
+def _reference_counts(everyone: list[Sitting]) -> list[int]:
+    """The numbers of references for which half of the writers have images enough."""
+    return [n for n in range(1, MAX_REFERENCES + 1) if 2 * len(with_more_than(n, everyone)) >= len(everyone)]
+
+
+def _lacks_forgeries(everyone: list[Sitting]) -> bool:
+    forged = [each for each in with_more_than(_reference_counts(everyone)[-1], everyone) if SKILLED in each.queries]
     images, people = sum(len(sitting.queries[SKILLED]) for sitting in forged), {sitting.person for sitting in forged}
-    return images >= ENOUGH_FORGERIES and len(people) >= ENOUGH_FORGED_PEOPLE
+    return images < ENOUGH_FORGERIES or len(people) < ENOUGH_FORGED_PEOPLE
 
 
 def _with_imitations(sitting: Sitting, encoded: Encoded, data: Prepared) -> Sitting:
@@ -51,36 +125,41 @@ def _with_imitations(sitting: Sitting, encoded: Encoded, data: Prepared) -> Sitt
     return replace(sitting, queries=sitting.queries | {IMITATED: rows}, scores=sitting.scores | {IMITATED: scores})
 
 
-def _level(references: int, everyone: list[Sitting]) -> Level:
+def _level(references: int, everyone: list[Sitting], stand_in: Portable | None, distances: list[float]) -> Level:
+    """The calibration for one number of references. A `stand_in` makes up for the want of skilled forgeries."""
+    portable = stand_in.level_for(references) if stand_in else None
     panels = [sitting.panels(references) for sitting in everyone]
-    low, typical, high = np.quantile(np.concatenate([each.agreement for each in panels]), [0.05, 0.5, 0.95])
-    # The fewer the references, the less their agreement says about the signer.
-    fusion = Fusion(weight=SPREAD_WEIGHT * (1 - 1 / references), typical=typical, low=low, high=high)
-
-    fused, people, images = defaultdict(list), defaultdict(list), defaultdict(set)
-    numbers = np.unique([sitting.person for sitting in everyone], return_inverse=True)[1]
-    for sitting, own, person in zip(everyone, panels, numbers, strict=True):
-        for kind, scores in sitting.scores.items():
-            fused[kind].append(own.fuse(scores, fusion)[sitting.valid(own, kind)])
-            people[kind].append(np.full(len(fused[kind][-1]), person))
-            images[kind].update(sitting.queries[kind].tolist())
-    pooled = {kind: np.concatenate(scores) for kind, scores in fused.items()}
-    bounds = {
-        kind: Bound(
-            thresholds=(_lower_bounds if kind == GENUINE_PAIR else upper_bounds)(
-                scores, np.concatenate(people[kind]), RATES
-            ),
-            images=len(images[kind]),
-        )
-        for kind, scores in pooled.items()
+    trials = Trials.of(everyone, panels, fusion := portable.fusion if portable else _fusion(panels))
+    thresholds = {
+        kind: _lower_bounds(trials.for_rejecting(kind), people, RATES)
+        if kind == GENUINE_PAIR
+        else upper_bounds(trials.for_passing(kind), people, RATES)
+        for kind, people in trials.people.items()
     }
+    bounds = {kind: Bound(thresholds=own, images=trials.images[kind]) for kind, own in thresholds.items()}
+    if stand_in and portable:
+        # Either threshold keeps the rate on each public dataset, so the lower of the two does too.
+        by_share = np.quantile(trials.for_passing(GENUINE_PAIR), 1 - np.array(stand_in.pass_shares[references]))
+        estimated = np.minimum(by_share, portable.bounds[SKILLED].thresholds)
+        bounds[ESTIMATED] = Bound(thresholds=estimated.tolist(), images=0)
+        bounds.pop(SKILLED, None)  # so few would let one forgery set the threshold
 
     weakest = np.concatenate([each.weakest for each in panels])
-    [outlier] = _lower_bounds(weakest, np.repeat(numbers, [len(each.members) for each in panels]), [DEFAULT_RATE])
-    log_odds = _log_odds(
-        pooled[GENUINE_PAIR], [pooled[SKILLED if IMITATED not in pooled else IMITATED], pooled[RANDOM]]
+    people = np.repeat(_numbered(everyone), [len(each.members) for each in panels])
+    [outlier] = _lower_bounds(weakest, people, [DEFAULT_RATE])
+    return Level(
+        references=references,
+        fusion=fusion,
+        outlier=outlier,
+        bounds=bounds,
+        log_odds=trials.log_odds(),
+        typical_distance=distances[0],
+        max_distance=distances[1],
     )
-    return Level(references=references, fusion=fusion, outlier=outlier, bounds=bounds, log_odds=log_odds)
+
+
+def _numbered(everyone: list[Sitting]) -> np.ndarray:
+    return np.unique([sitting.person for sitting in everyone], return_inverse=True)[1]
 
 
 def _lower_bounds(scores: Scores, people: np.ndarray, shares: list[float]) -> list[float]:

@@ -20,11 +20,11 @@ from inkproof.evaluation.protocol import choose_threshold, encode_split, equal_e
 from inkproof.models.architectures import build
 from inkproof.models.base import SignatureModel
 from inkproof.models.inknet import InkNet
+from inkproof.models.pretrained import load_backbone
 from inkproof.training.augment import augment
 from inkproof.training.batches import Batches
 from inkproof.training.checkpoint import Checkpoint, History, Progress
 from inkproof.training.learner import Learner
-from inkproof.training.pretrained import load_backbone
 from inkproof.training.team import ALONE, Team
 
 log = logging.getLogger(__name__)
@@ -47,13 +47,18 @@ def fit(
     """From the `parent`'s weights, if there is one. In a team, only the leader's result counts."""
     torch.manual_seed(settings.seed)
     model = build(design, device)
+    batches, is_pretrained = Batches(data.lessons, settings, device), parent is not None
     if parent:
         model.load_state_dict(parent.state_dict())
     elif isinstance(model, InkNet) and isinstance(design, Inknet) and design.backbone:
         load_backbone(model.backbone, design.backbone)
-    batches = Batches(data.lessons, settings, device)
+        is_pretrained = True
+    if not parent and (is_pretrained or settings.steps == 0):
+        model.start(torch.cat(list(batches.unwarped(np.random.default_rng(settings.seed)))))
     learner = Learner(model, batches.identities, settings, team)
     progress = checkpoint.restore(learner, team)
+    if team.is_leader and progress.step == 0 and (is_pretrained or settings.steps == 0):
+        _validate(model, data, progress)  # a training that does not beat its start is not kept
     validate_after = {math.ceil(settings.steps * (n + 1) / settings.validations) for n in range(settings.validations)}
 
     saved_at, shape = time.monotonic(), None
@@ -104,16 +109,17 @@ def _check_finite(value: float, progress: Progress) -> None:
 
 
 def _validate(model: SignatureModel, data: Prepared, progress: Progress) -> None:
-    loss = progress.loss_sum.item() / (progress.step - (progress.history[-1]["step"] if progress.history else 0))
     scored = score_split(encode_split(model, data, VALIDATION), data, VALIDATION)
-    _check_finite(loss + scored.score.sum(skipna=False), progress)
+    _check_finite(progress.loss_sum.item() + scored.score.sum(skipna=False), progress)
     eers = equal_error_rates(scored)
     error = selection_error(eers)
-    row = {"step": progress.step, "loss": loss, "mean_eer": error}
-    progress.history.append(row | {f"{kind}_eer": eer for kind, eer in eers.items()})
-    progress.loss_sum = torch.zeros(())
+    if progress.step:
+        loss = progress.loss_sum.item() / (progress.step - (progress.history[-1]["step"] if progress.history else 0))
+        row = {"step": progress.step, "loss": loss, "mean_eer": error}
+        progress.history.append(row | {f"{kind}_eer": eer for kind, eer in eers.items()})
+        progress.loss_sum = torch.zeros(())
     if error <= progress.best_error or data.protocol == "paper":  # which has trained on them, and keeps the last
         progress.best_error, progress.best_step = error, progress.step
         progress.best_weights, progress.threshold = copy.deepcopy(model.state_dict()), choose_threshold(scored)
     rates = ", ".join(f"{eer:.1%} {kind}" for kind, eer in eers.items())
-    log.info("step %d: loss %.3f, validation EER %s", progress.step, loss, rates)
+    log.info("step %d: %svalidation EER %s", progress.step, f"loss {loss:.3f}, " if progress.step else "", rates)

@@ -26,7 +26,8 @@ def _weights(kinds: Tensor, random_share: float, dtype: torch.dtype) -> Tensor:
     """Each kind of pair has a fixed share, however many there are."""
     membership = F.one_hot(kinds, len(KINDS)).to(dtype)
     counts = membership.sum(0)
-    shares = torch.tensor([1, 1 - random_share, random_share]).to(counts.device, non_blocking=True) * (counts > 0)
+    # At a share of 0, other people are drawn only for a batch without skilled forgeries, and must then count.
+    shares = torch.tensor([1, 1 - random_share, random_share or 1]).to(counts.device, non_blocking=True) * (counts > 0)
     shares[1:] /= shares[1:].sum().clamp(min=1e-6)  # forgeries weigh as much as genuine pairs, even if of one kind
     return membership @ (shares / 2 / counts.clamp(min=1))
 

@@ -12,4 +12,5 @@ OUTPUTS = {
     "error": "string",
     "code": "string",
     "box": "box",
+    "calibration": "string",
 }

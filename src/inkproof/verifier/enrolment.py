@@ -47,8 +47,9 @@ class Enrolment:
             f"image.{n}": np.frombuffer(image, np.uint8) for n, image in enumerate(self.images)
         }
         if self.among is not None:
-            features, sketches, measures = (np.array(each) for each in zip(*self.samples, strict=True))
-            arrays |= {"features": features, "sketches": sketches, "measures": measures, "among": self.among}
+            features, sketches, measures, styles = (np.array(each) for each in zip(*self.samples, strict=True))
+            arrays |= {"features": features, "sketches": sketches, "measures": measures, "styles": styles}
+            arrays["among"] = self.among
         about = {"format_version": FORMAT_VERSION, "model": self.model, "networks": networks_digest()}
         about["sha256"] = _checksum(arrays)
         return safetensors.numpy.save(arrays, {_KEY: json.dumps(about)})
@@ -78,8 +79,9 @@ class Enrolment:
             # Features from before the present networks may be of a stamp or of print, so they are made afresh.
             if about.get("networks") != networks_digest() or "among" not in arrays:
                 return cls(images, str(about["model"]), [], name)
-            stored = zip(arrays["features"], arrays["sketches"], arrays["measures"].tolist(), strict=True)
-            samples = [Sample(features, sketch, Measures(*measures)) for features, sketch, measures in stored]
+            measures = [Measures(*each) for each in arrays["measures"].tolist()]
+            stored = zip(arrays["features"], arrays["sketches"], measures, arrays["styles"], strict=True)
+            samples = [Sample(*parts) for parts in stored]
             if arrays["among"].shape != (len(images), len(samples)) or len(images) != len(samples):
                 raise ValueError("its scores are not those of its images")
             return cls(images, str(about["model"]), samples, name, among=arrays["among"])

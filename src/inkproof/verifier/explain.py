@@ -24,7 +24,7 @@ def explanation(verifier: Verifier, query: Named, references: References) -> Ima
         verifier.signer(references),
     )
     best = verifier.best_of(candidates, signer)
-    verdict = Verdict.of(best, len(candidates), signer, verifier.identity)
+    verdict = Verdict.of(best, len(candidates), signer, verifier.model.card, verifier.identity)
     nearest, _ = distinct[verifier.scores([sample for _, sample in distinct], [best.candidate.sample]).argmax()]
     judged = verifier.candidates(nearest)[0], best.candidate
     inks = [verifier.input_for(each.signature) for each in judged]

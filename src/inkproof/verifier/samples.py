@@ -12,7 +12,7 @@ from inkproof.imaging.scan import Box
 from inkproof.imaging.signatures import Signature
 from inkproof.imaging.sketches import direction, elongation, sketch
 from inkproof.imaging.strokes import pen_width
-from inkproof.models.inference import encode
+from inkproof.models.inference import encode, styles_of
 from inkproof.models.saved import SavedModel
 
 
@@ -35,6 +35,7 @@ class Sample(NamedTuple):
     features: NDArray[np.float32]
     sketch: Pixels
     measures: Measures
+    style: NDArray[np.float32]
 
 
 class Candidate(NamedTuple):
@@ -53,8 +54,8 @@ class Candidate(NamedTuple):
 def sample_of(signature: Signature, model: SavedModel) -> Sample:
     profile = model.card.preprocessing.profile
     ink = ink_of(signature, profile, model.card.preprocessing.version)
-    features = encode(model.network, fitted(ink, profile)[None])[0].cpu().numpy()
+    features = encode(model.network, image := fitted(ink, profile)[None])
     pen = math.log(pen_width((ink > ink.max() // 2).view(np.uint8)) / math.sqrt(ink.size))
     axis = direction(signature.mask)
     measures = Measures(elongation(ink), pen, max(signature.box[2:]), axis.real, axis.imag, signature.doubt)
-    return Sample(features, sketch(ink), measures)
+    return Sample(features[0].cpu().numpy(), sketch(ink), measures, styles_of(model.network, image, features)[0])

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inkproof.evaluation.decision import Panels, Policy
+from inkproof.evaluation.decision import Policy
+from inkproof.evaluation.panels import Panels
 from inkproof.imaging.copies import EXACT, agreement
 from inkproof.imaging.decode import Pixels
 from inkproof.imaging.sketches import TURNS, Vectors, parts, thumbnails, turned_thumbnails
@@ -48,7 +49,8 @@ class Signer:
 
     @cached_property
     def panel(self) -> Panels:
-        return Panels.of(np.ones((1, len(self.samples)), bool), self.among)
+        styles = np.stack([sample.style for sample in self.samples])
+        return Panels.of(np.ones((1, len(styles)), bool), self.among, styles)
 
     def disagreeing(self, policy: Policy | None) -> list[str]:
         return [self.names[at] for at in np.flatnonzero(policy.outliers(self.panel))] if policy else []

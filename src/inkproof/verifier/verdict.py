@@ -4,22 +4,13 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 from inkproof.errors import some
-from inkproof.evaluation.decision import FORGED, GENUINE, REVIEW, Policy, percent
+from inkproof.evaluation.decision import FORGED, GENUINE, REVIEW, Policy, decide, percent
+from inkproof.models.card import Card
 from inkproof.verifier.samples import Candidate
 from inkproof.verifier.signer import MIN_PIXELS, Correction, Signer
 
-UNCALIBRATED = (
-    "the model has no thresholds for verdicts, since it is of format 1 or of the papers' protocol: train it again"
-)
-# The code and the reason of a verdict that its score alone decides.
-_BY_SCORE = {
-    GENUINE: ("match", "at most {far} of validation forgeries score this high"),
-    FORGED: ("mismatch", "at most {frr} of genuine validation signatures score this low"),
-    REVIEW: (
-        "uncertain",
-        "the score lies between the thresholds for {far} of forgeries accepted and {frr} of genuine rejected",
-    ),
-}
+CODES = {GENUINE: "match", FORGED: "mismatch", REVIEW: "uncertain"}  # of a verdict that its score alone decides
+SYNTHETIC = "the model was trained on synthetic signatures, and is not fit for real ones"
 
 
 class Comparison(NamedTuple):
@@ -30,10 +21,11 @@ class Comparison(NamedTuple):
     score: float
     nearest: int  # the reference with the highest score
     policy: Policy | None
+    thresholds: dict[str, float] | None
 
     @property
     def decision(self) -> str:
-        return str(self.policy.by_score(self.score)) if self.policy else REVIEW
+        return str(decide(self.score, **self.thresholds)) if self.thresholds else REVIEW
 
 
 @dataclass(frozen=True)
@@ -43,43 +35,66 @@ class Verdict:
     score: float
     probability: float | None  # of being genuine, if forgeries were as common as genuine queries
     thresholds: dict[str, float] | None  # `genuine` from the one up, `forged` below the other
-    rates: dict[str, float] | None  # the `far` and `frr` that those thresholds are known to keep on validation writers
+    rates: dict[str, float | None] | None  # the `far` and `frr` that those thresholds keep on such signers, if measured
     references: int  # copies count once
     disagreeing: list[str]  # the references that do not match the others
     model: str
     code: str  # a stable word for the reason
     box: list[int]  # left, top, width and height of the signature that was judged, in pixels of the whole image
+    calibration: str  # whose thresholds were used: own, portable or none
 
     def __bool__(self) -> bool:
         """So that `if verifier.verify(...)` does not pass a forgery."""
         return self.decision == GENUINE
 
     @classmethod
-    def of(cls, best: Comparison, found: int, signer: Signer, model: str) -> Self:
+    def of(cls, best: Comparison, found: int, signer: Signer, card: Card, model: str) -> Self:
         """The verdict on the best of the signatures that were `found` in a query's scan."""
-        box, policy = best.candidate.box, best.policy
-        if policy is None:
-            return cls(
-                REVIEW, UNCALIBRATED, best.score, None, None, None, len(signer.names), [], model, "uncalibrated", box
-            )
-
-        disagreeing = signer.disagreeing(policy)
-        doubts = _doubts(best, signer, disagreeing)
-        code, reason = _BY_SCORE[best.decision]
-        reasons = doubts or {code: reason.format(far=percent(policy.far), frr=percent(policy.frr))}
+        policy, disagreeing = best.policy, signer.disagreeing(best.policy)
+        doubts = _doubts(best, signer, disagreeing) | ({} if policy else _why_no_thresholds(card))
+        reasons = doubts or {CODES[best.decision]: _by_score(best.decision, policy)}
+        caveats = (policy.caveats if policy else []) + [SYNTHETIC] * card.trained_on.synthetic
         return cls(
             decision=REVIEW if doubts else best.decision,
-            reason="; ".join([*reasons.values(), *_remarks(best.correction, found), *policy.caveats]),
+            reason="; ".join([*reasons.values(), *_remarks(best.correction, found), *caveats]),
             score=best.score,
-            probability=policy.probability(best.score).item(),
-            thresholds={GENUINE: policy.genuine, FORGED: policy.forged},
-            rates={"far": policy.far, "frr": policy.frr},
+            probability=policy.probability(best.score).item() if policy and policy.far else None,
+            thresholds=best.thresholds,
+            rates={"far": policy.far, "frr": policy.frr} if policy and not policy.is_portable else None,
             references=len(signer.names),
             disagreeing=disagreeing,
             model=model,
             code=next(iter(reasons)),
-            box=box,
+            box=best.candidate.box,
+            calibration="none" if not policy else "portable" if policy.is_portable else "own",
         )
+
+
+def _by_score(decision: str, policy: Policy | None) -> str:
+    """The reason for a decision that the score alone gave. It states only the rates that were measured."""
+    far, frr = (policy.far, policy.frr) if policy else (None, None)
+    if decision == GENUINE and far:
+        return f"at most {percent(far)} of validation forgeries score this high"
+    if decision == FORGED and frr:
+        return f"at most {percent(frr)} of genuine validation signatures score this low"
+    if decision == REVIEW and far and frr:
+        rates = f"{percent(far)} of forgeries accepted and {percent(frr)} of genuine rejected"
+        return f"the score lies between the thresholds for {rates}"
+    place = {
+        GENUINE: "reaches the {}threshold",
+        FORGED: "is below the {}threshold",
+        REVIEW: "lies between the {}thresholds",
+    }
+    if policy and policy.is_portable:
+        return f"the score {place[decision].format('portable ')}, whose error rates on such signers are not measured"
+    return f"the score {place[decision].format('')}"
+
+
+def _why_no_thresholds(card: Card) -> dict[str, str]:
+    if card.calibration and card.calibration.domain:
+        unlike = "the signer's handwriting is unlike that on which the model was calibrated"
+        return {"unfamiliar": f"{unlike}, and it has no thresholds for others: run `inkproof calibrate` on such scans"}
+    return {"uncalibrated": "the model has no thresholds that are known to be safe: run `inkproof calibrate`"}
 
 
 def _doubts(best: Comparison, signer: Signer, disagreeing: list[str]) -> dict[str, str]:
@@ -95,6 +110,8 @@ def _doubts(best: Comparison, signer: Signer, disagreeing: list[str]) -> dict[st
         doubts["partial"] = "a part of the signature seems to be cut off"
     if best.decision == FORGED and signer.is_obscured(query.sample):
         doubts["obscured"] = "the signature does not match, but some of its strokes could not be told from print"
+    if best.decision == REVIEW and best.thresholds and best.thresholds[GENUINE] == 1:
+        doubts["unfamiliar"] = "the signer's handwriting is too unusual among the validation writers' to be passed"
     if best.correction.is_guess:
         doubts["turned"] = "the signature does not match as it lies, but may have been turned"
     return doubts

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Self
@@ -15,7 +16,9 @@ from torch import Tensor
 
 from inkproof.allocator import keep_a_little_freed_memory
 from inkproof.errors import InputError, UnusableImage
-from inkproof.evaluation.decision import DEFAULT_RATE, FORGED, PLAIN_MEAN, Policy, check_rate
+from inkproof.evaluation.decision import DEFAULT_RATE, FORGED, GENUINE, PLAIN_MEAN, Policy, Rules, check_rate
+from inkproof.evaluation.portable import rules_of
+from inkproof.files import file_digest
 from inkproof.imaging.decode import Pixels, as_png
 from inkproof.imaging.preprocess import finds_signatures, fitted, ink_of, signatures_in
 from inkproof.imaging.redraw import redrawn
@@ -26,6 +29,7 @@ from inkproof.models.inference import compare_all
 from inkproof.models.runtime import best_device
 from inkproof.models.saved import SavedModel
 from inkproof.models.scores import Scores
+from inkproof.models.starter import STARTER_CARD, load_starter
 from inkproof.verifier.enrolment import Enrolment
 from inkproof.verifier.location import Location, locate
 from inkproof.verifier.memory import Memory
@@ -53,15 +57,18 @@ class Verifier:
     @classmethod
     def load(
         cls,
-        model: str | PathLike[str],
+        model: str | PathLike[str] | None = None,
         max_far: float = DEFAULT_RATE,
         max_frr: float = DEFAULT_RATE,
         cache: str | PathLike[str] | None = None,
     ) -> Self:
-        """`model` is a model folder or an MLflow URI. An alias is resolved here, once.
+        """Load a model folder or an MLflow URI, or with neither the starter, which needs no training.
 
-        With a `cache` folder, a URI loads what it loaded last time if MLflow is down.
+        An alias is resolved here, once. With a `cache` folder, a URI loads what it loaded last time if MLflow is down.
         """
+        keep_a_little_freed_memory()
+        if model is None:
+            return cls(load_starter(best_device()), file_digest(STARTER_CARD), max_far, max_frr)
         if (uri := str(model)).startswith(("models:/", "runs:/")):
             from inkproof.registry import download, standby  # the one way up: a folder needs no MLflow
 
@@ -69,8 +76,11 @@ class Verifier:
                 into = Path(scratch)
                 folder = standby.fetch_or_recall(uri, into, Path(cache)) if cache else download.fetch(uri, into)
                 return cls.load(folder, max_far, max_frr)
-        keep_a_little_freed_memory()
         return cls(SavedModel.load(Path(model), best_device()), identity(Path(model)), max_far, max_frr)
+
+    @cached_property
+    def rules(self) -> Rules:
+        return replace(rules_of(self.model), max_far=self.max_far, max_frr=self.max_frr)
 
     def verify(self, query: Given, references: References) -> Verdict:
         """Judge the signature in `query`, which may be a whole cheque or page.
@@ -123,7 +133,7 @@ class Verifier:
         return enrolment.signers[self.identity]
 
     def judge(self, candidates: list[Candidate], signer: Signer) -> Verdict:
-        return Verdict.of(self.best_of(candidates, signer), len(candidates), signer, self.identity)
+        return Verdict.of(self.best_of(candidates, signer), len(candidates), signer, self.model.card, self.identity)
 
     def best_of(self, candidates: list[Candidate], signer: Signer) -> Comparison:
         """Compare each candidate in each way that it may have been captured, and return the best comparison."""
@@ -182,11 +192,14 @@ class Verifier:
         if correction != Correction():
             signature = redrawn(query.signature, correction.degrees, correction.pen_factor)
             query = Candidate(sample_of(signature, self.model), signature, query.searched)
-        if policy and not correction.is_exact:
-            policy = policy.with_margin(REDRAWN_MARGIN)
-        scores = self.scores(signer.samples, [query.sample])
-        fused = signer.panel.fuse(scores, policy.level.fusion if policy else PLAIN_MEAN)
-        return Comparison(query, correction, fused.item(), int(scores.argmax()), policy)
+        scores, thresholds = self.scores(signer.samples, [query.sample]), None
+        if policy:
+            genuine, forged = policy.thresholds(signer.panel, margin=0 if correction.is_exact else REDRAWN_MARGIN)
+            thresholds = {GENUINE: genuine.item(), FORGED: forged.item()}
+        # With no safe thresholds, the score is still the one that the model's own calibration would give.
+        scoring = policy or self.rules.policy(len(signer.names), is_familiar=True)
+        fused = signer.panel.fuse(scores, scoring.level.fusion if scoring else PLAIN_MEAN)
+        return Comparison(query, correction, fused.item(), int(scores.argmax()), policy, thresholds)
 
     def _signer_of(self, distinct: list[tuple[Named, Sample]]) -> Signer:
         samples = [sample for _, sample in distinct]
@@ -194,8 +207,7 @@ class Verifier:
         return Signer([one.name for one, _ in distinct], samples, among)
 
     def _policy(self, signer: Signer, tries: int = 1) -> Policy | None:
-        calibration = self.model.card.calibration
-        return Policy.of(calibration, len(signer.names), self.max_far, self.max_frr, tries) if calibration else None
+        return self.rules.policy(len(signer.names), self.rules.is_familiar(signer.panel).item(), tries)
 
     def _features(self, samples: list[Sample]) -> Tensor:
         return torch.from_numpy(np.stack([sample.features for sample in samples])).to(self.model.network.device)

@@ -8,6 +8,7 @@ from typing import Any
 
 from inkproof.config import Settings
 from inkproof.files import file_digest
+from inkproof.models.card import CARD
 
 _PACKAGE = Path(__file__).parents[1]
 # These cannot change what a stage writes. Defaults in `config` count through the resolved settings.
@@ -32,6 +33,8 @@ def stage_settings(stage: str, settings: Settings, variant: str = "") -> dict[st
         values[variant] = settings.design_of(variant).model_dump(exclude={"profile", "train"})
         if (backbone := Path(values[variant].get("backbone") or "")).is_file():
             values[variant]["backbone_sha256"] = file_digest(backbone)
+        if (parent := settings.design_of(variant).parent_folder) and (parent / CARD).is_file():
+            values[variant]["parent_sha256"] = file_digest(parent / CARD)
     if stage in ("train", "evaluate"):
         values["protocol"] = settings.protocol
     return values
@@ -48,7 +51,9 @@ def code_hash(stage: str) -> str:
         stem = _PACKAGE.joinpath(*module.split("."))
         path = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
         if path.exists():  # if not, it was a function's name
-            own = filter(Path.exists, (path, path.with_suffix(".html")))  # a module's template bears its name
+            own = filter(
+                Path.exists, map(path.with_suffix, (".py", ".html", ".json"))
+            )  # a module's data bears its name
             sources[module] = "".join(file.read_text(encoding="utf-8") for file in own)
             if (weights := path.with_suffix(".safetensors")).exists():  # and so do its weights
                 sources[module] += file_digest(weights)

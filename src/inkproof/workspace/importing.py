@@ -14,9 +14,9 @@ from ruamel.yaml.comments import CommentedMap
 from inkproof.config import check_dataset_name, load_params
 from inkproof.data.ingest import ingest
 from inkproof.data.layouts import recognise
-from inkproof.data.listing import LISTING_SUFFIXES
+from inkproof.data.listing import listing_at
 from inkproof.data.manifest import ORIGIN, Layout, describe
-from inkproof.data.source import Source, normalised, open_source
+from inkproof.data.source import Source, open_source
 from inkproof.data.splits import MIN_PEOPLE, SPLITS
 from inkproof.errors import InputError, some
 from inkproof.files import digest, replacing, write_text
@@ -38,7 +38,7 @@ def import_dataset(name: str, location: Path, mode: Mode = "new", pattern: str |
     keep_data_out_of_git()
     target, work = paths.raw(name), paths.SCRATCH / "import" / name
     staged, previous = work / "staged", work / "previous"
-    listing = normalised(location.name) if location.suffix.lower() in LISTING_SUFFIXES and location.is_file() else None
+    listing = listing_at(location)
     append = mode == "append"
 
     work.mkdir(parents=True, exist_ok=True)

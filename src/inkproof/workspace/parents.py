@@ -10,7 +10,8 @@ from inkproof.workspace.jobs import Job
 
 def versions_for_aliases(settings: Settings) -> dict[str, str | None]:
     """By model. None if the registry does not have that alias yet."""
-    aliases = {model: uri for model in settings.models if "@" in (uri := settings.design_of(model).start_from or "")}
+    uris = {model: settings.design_of(model).start_from or "" for model in settings.models}
+    aliases = {model: uri for model, uri in uris.items() if uri.startswith("models:") and "@" in uri}
     if not aliases:
         return {}
     from inkproof.registry.store import version_uri  # MLflow takes seconds to load

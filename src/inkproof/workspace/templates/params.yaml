@@ -4,7 +4,8 @@ datasets:
     synthetic: {writers: 120, genuine: 6, forged: 4, seed: 0}
     preprocess:
       standard: {height: 40, width: 80}
-    inknet: {profile: standard, backbone: null}  # so that it needs no download
+    inknet:  # from random weights, so that it needs no download; they want higher rates
+      {profile: standard, backbone: null, train: {learning_rate: 0.001, muon_learning_rate: 0.003}}
     train: {steps: 200, start_scale: 1.0}
     promote: {max_skilled_eer: 0.3, max_random_eer: 0.1}
 
@@ -40,7 +41,7 @@ pairs:
 
 msn:
   profile: standard
-  start_from: null  # a registered model to fine-tune: models:/NAME/VERSION or models:/NAME@ALIAS
+  start_from: null  # a model to fine-tune: models:/NAME/VERSION, models:/NAME@ALIAS or a model folder
   train: {}  # overrides `train` below, for this model
   pairs: 4  # or 3, or 2
   attention: mutual  # or idn, or none
@@ -58,12 +59,14 @@ inknet:
   start_from: null
   # A ResNet-18 on the Hugging Face hub, the path of its .safetensors file, or null for random weights.
   backbone: timm/resnet18.tv_in1k@bbd144b3e5565108aad885f145491d11bc6ce807
+  pen_cues: false  # true also compares the pens, which only public datasets reward
   train:  # these override `train` below, even if you delete them here
     writers_per_batch: 4
     genuine_per_writer: 4
     strangers_per_reference: 2
-    learning_rate: 0.001
-    muon_learning_rate: 0.003
+    learning_rate: 0.0005
+    muon_learning_rate: 0.0007
+    weight_decay: 0.0
     ranking_weight: 1.0
     augmentation: 1.5
     new_writers: true
@@ -72,7 +75,7 @@ inknet:
 
 train:
   seed: 0
-  steps: 800
+  steps: 800  # 0 only calibrates
   also_on: []  # other datasets whose training writers it learns from too
   writers_per_batch: 8
   genuine_per_writer: 2

@@ -1,0 +1,82 @@
+"""Train inknet with one change at a time, measure each on development writers, and write ablations.csv.
+
+    python -m benchmarks.ablations WORK --archives FOLDER [--only NAME ...]
+
+Each model learns from BHSig-B, BHSig-H and UTSig, with split seed 0. It is measured on their validation writers, and on
+CEDAR, the specimen sheets and the letters, of which it has seen nothing. No test writer takes part.
+"""
+
+from collections.abc import Iterator
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks import results
+from benchmarks.cells import Cell, ensure_arrays, train
+from benchmarks.portable import boxed
+from inkproof import process
+from inkproof.allocator import keep_freed_memory
+from inkproof.config import Settings
+from inkproof.data.pairs import RANDOM, SKILLED, make_pairs
+from inkproof.data.prepared import Part
+from inkproof.data.splits import TEST, VALIDATION
+from inkproof.evaluation.protocol import equal_error_rates
+from inkproof.models.base import SignatureModel
+from inkproof.models.inference import score_pairs
+
+STEPS, PAIRS_PER_WRITER = 200, 100
+HOME = ["bhsig-b", "bhsig-h", "utsig"]
+# Changes to the recipe.
+VARIANTS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "no training": {"steps": 0},
+    "rates times 4": {"learning_rate": 0.002, "muon_learning_rate": 0.003},
+    "no other pens": {"pen_variation": 0},
+}
+
+
+def development_sets(settings: Settings, archives: Path) -> Iterator[tuple[str, Part]]:
+    for dataset in [*HOME, "cedar"]:
+        ensure_arrays(dataset, settings, archives)
+        data = Cell(dataset, settings).prepared
+        chosen = data.images.split == VALIDATION if dataset in HOME else data.images.split != TEST
+        yield dataset, Part(data.pixels, data.images[chosen])
+    profile = settings.preprocess[settings.inknet.profile]
+    yield "sheets", boxed(archives / "forms.zip", "sheets", True, profile)
+    yield "letters", boxed(archives / "letters.zip", "pages", True, profile)
+
+
+def measured(network: SignatureModel, sets: dict[str, Part]) -> dict[str, float]:
+    """Each set's EER with one reference: on skilled forgeries, or for the letters on other people's signatures."""
+    eers = {}
+    for name, part in sets.items():
+        pairs = make_pairs(part.images, PAIRS_PER_WRITER, seed=0)
+        scores = score_pairs(network, part.pixels, pairs[["reference", "query"]].to_numpy())
+        eers[name] = equal_error_rates(pairs.assign(score=scores))
+    random = float(np.mean([each[RANDOM] for each in eers.values() if SKILLED in each]))
+    return {name: each.get(SKILLED, each[RANDOM]) for name, each in eers.items()} | {"random": random}
+
+
+def cell_of(changes: dict[str, Any]) -> Cell:
+    recipe = {"steps": STEPS, "validations": 1, "also_on": HOME} | changes
+    return Cell("bhsig-b", Settings.model_validate({"models": ["inknet"], "inknet": {"train": recipe}}))
+
+
+def main() -> None:
+    parser = results.work_parser(__doc__)
+    parser.add_argument("--only", nargs="+", choices=list(VARIANTS), default=list(VARIANTS))
+    options = parser.parse_args()
+    process.set_up()
+    keep_freed_memory()
+    options.work.mkdir(parents=True, exist_ok=True)
+    with chdir(options.work):
+        sets = dict(development_sets(cell_of({}).settings, options.archives))
+        for name in options.only:
+            eers = {key: round(eer, 4) for key, eer in measured(train(cell_of(VARIANTS[name])).network, sets).items()}
+            results.update("ablations.csv", [{"variant": name} | eers | {"commit": options.commit}], ["variant"])
+
+
+if __name__ == "__main__":
+    main()
