@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from inkproof.evaluation.decision import Policy
 from inkproof.evaluation.panels import Panels
@@ -27,6 +28,9 @@ OTHER_PEN, SHORTENED = math.log(1.9), math.log(1.35)
 
 _QUARTER_TURNS = (TURNS % 90 == 0) & (TURNS > 0)
 _OBLIQUE_TURNS = (TURNS % 90 != 0) & (abs(TURNS - 180) <= 150)  # levelling takes care of gentler slopes
+
+# NumPy's BLAS threads spin after each product, which halves the speed of the PyTorch call that follows.
+_on_one_thread = ThreadpoolController().select(internal_api="openblas").wrap(limits=1)
 
 
 class Correction(NamedTuple):
@@ -58,6 +62,7 @@ class Signer:
     def too_small(self) -> list[str]:
         return [name for name, own in zip(self.names, self.samples, strict=True) if own.measures.pixels < MIN_PIXELS]
 
+    @_on_one_thread
     def original_of(self, query: Sample, nearest: int = 0) -> str | None:
         """The reference that the query copies, in whole or in part.
 
@@ -70,6 +75,7 @@ class Signer:
                 return self.names[reference]
         return None
 
+    @_on_one_thread
     def corrections_for(self, query: Candidate) -> list[Correction]:
         """The ways in which to compare a query: as it lies, and with any turn that makes it more like the references.
 
@@ -93,6 +99,7 @@ class Signer:
         """Whether the query, or most of the references, could not be cleanly parted from print or a stamp."""
         return max(query.measures.doubt, self._usual.doubt) > MAX_DOUBT
 
+    @_on_one_thread
     def seems_partial(self, query: Candidate, is_rejected: bool) -> bool:
         """Whether much of the query is missing: it runs off the image, or it resembles one end of the references."""
         shortening = self._usual.elongation - query.sample.measures.elongation
@@ -124,6 +131,7 @@ class Signer:
         return np.asarray(self._part_thumbnails @ thumbnails([query.sketch])[0])
 
 
+@_on_one_thread
 def is_repeat(sample: Sample, earlier: list[Sample]) -> bool:
     """Whether a reference is another file of an earlier one."""
     own, *others = thumbnails([each.sketch for each in (sample, *earlier)])
