@@ -33,7 +33,6 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "default": {},
     "no training": {"steps": 0},
     "rates times 4": {"learning_rate": 0.002, "muon_learning_rate": 0.003},
-    "no other pens": {"pen_variation": 0},
 }
 
 
