@@ -160,4 +160,4 @@ def test_a_workspace_starts_from_a_folder_and_may_only_calibrate(workspace, cali
         SavedModel.load(each, torch.device("cpu")) for each in (calibrated, workspace / "models/own/inknet")
     )
     assert child.card.weights_sha256 == parent.card.weights_sha256 and child.card.calibration != parent.card.calibration
-    assert "champion" in inkproof("models")
+    assert "champion" in shell(workspace, "inkproof", "models")
