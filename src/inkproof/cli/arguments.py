@@ -35,7 +35,9 @@ def parser() -> ArgumentParser:
 
 def _add_verifying(verbs: _SubParsersAction[ArgumentParser]) -> None:
     model, rates, place = (ArgumentParser(add_help=False) for _ in range(3))
-    model.add_argument("--model", help="a model folder, or a URI such as models:/inkproof-NAME@champion (the starter)")
+    model.add_argument(
+        "--model", help="a model folder, or a URI such as models:/inkproof-NAME@champion; without it, the starter"
+    )
     rates.add_argument("--max-far", type=float, metavar="RATE", help="share of forgeries called genuine (0.01)")
     rates.add_argument("--max-frr", type=float, metavar="RATE", help="share of genuine signatures called forged (0.01)")
     place.add_argument(

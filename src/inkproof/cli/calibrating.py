@@ -13,13 +13,13 @@ from inkproof.data.labelled import read_labelled
 from inkproof.data.prepared import Part
 from inkproof.errors import InputError
 from inkproof.evaluation import backtest as backtesting
+from inkproof.evaluation.portable import rules_of
 from inkproof.evaluation.report import table
 from inkproof.evaluation.trials import REPORTED_REFERENCES
 from inkproof.imaging.preprocess import preprocess
 from inkproof.models.card import Card
 from inkproof.models.lineage import new_to
 from inkproof.training.recalibration import recalibrated
-from inkproof.verifier.verifier import Verifier
 from inkproof.workspace.ignore import keep_output_out_of_git
 
 log = logging.getLogger(__name__)
@@ -41,8 +41,7 @@ def calibrate(arguments: Namespace) -> None:
     except BaseException:
         shutil.rmtree(out, ignore_errors=True)
         raise
-    rules = Verifier(model, "").rules
-    policy = rules.policy(max(REPORTED_REFERENCES), is_familiar=True)
+    policy = rules_of(model).policy(max(REPORTED_REFERENCES), is_familiar=True)
     assert policy
     log.info("%s has thresholds for up to %d references. Use it with --model.", out, policy.level.references)
     for caveat in policy.caveats:

@@ -56,6 +56,11 @@ class Part:
     def among(self, hashes: set[str]) -> pd.Series:
         return self._hashes.isin(hashes).any(axis=1)
 
+    def without_people_in(self, hashes: set[str]) -> Part:
+        """The images of everyone who has no image among these hashes."""
+        people = self.images.person
+        return Part(self.pixels, self.images[~people.isin(people[self.among(hashes)])])
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -86,10 +91,7 @@ class Prepared:
 
     def borrow(self, other: Prepared) -> Part:
         """Its training writers, without anyone who has an image here."""
-        offered = Part(other.pixels, other.images_of(TRAIN))
-        people = offered.images.person
-        known = people[offered.among(Part(self.pixels, self.images).hashes)]
-        return Part(other.pixels, offered.images[~people.isin(known)])
+        return Part(other.pixels, other.images_of(TRAIN)).without_people_in(Part(self.pixels, self.images).hashes)
 
     def images_of(self, split: str) -> pd.DataFrame:
         return self.images[self.images.split == split]

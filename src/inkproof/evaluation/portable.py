@@ -57,7 +57,8 @@ def portable_for(model: SavedModel) -> Portable | None:
 
 def shifted(portable: Portable, network: InkNet) -> Portable:
     """The thresholds on the scale of this network's scores."""
-    return portable.model_copy(update={"levels": [_shifted(each, -offset_of(network)) for each in portable.levels]})
+    logits = -offset_of(network)
+    return portable.model_copy(update={"levels": [_shifted(each, logits) for each in portable.levels]})
 
 
 def stem_norm(network: InkNet) -> float:

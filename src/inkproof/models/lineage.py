@@ -42,8 +42,7 @@ def people_met(card: Card, split: str, manifest: pd.DataFrame, part: Part) -> se
 
 def new_to(hashes: list[str], scans: Part) -> Part:
     """The scans without any person who has an image among the hashes."""
-    people = scans.images.person
-    return Part(scans.pixels, scans.images[~people.isin(people[scans.among(_short(hashes))])])
+    return scans.without_people_in(_short(hashes))
 
 
 def _short(hashes: list[str]) -> set[str]:

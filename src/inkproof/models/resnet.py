@@ -42,7 +42,6 @@ class ResNet(nn.Module):
     @torch.no_grad()
     def adopt(self, weights: dict[str, Tensor]) -> None:
         """From a whole ResNet-18 for colour photographs. Ink is dark on paper, but high in our input."""
-        grey = -sum(
-            torch.split(weights["conv1.weight"], 1, 1)
-        )  # in a fixed order, so that every machine gets the same bits
+        # Summed in a fixed order, so that every machine gets the same bits.
+        grey = -sum(torch.split(weights["conv1.weight"], 1, 1))
         self.load_state_dict({name: weights[name] for name in self.state_dict()} | {"conv1.weight": grey})

@@ -50,8 +50,11 @@ class Trials:
                 widening[kind].append(np.broadcast_to(fusion.spread_weight * own.spread, valid.shape)[valid])
                 people[kind].append(np.full(valid.sum(), person))
                 images[kind].update(sitting.queries[kind].tolist())
-        joined = ({kind: np.concatenate(parts) for kind, parts in each.items()} for each in (scores, widening, people))
-        return cls(next(joined), next(joined), next(joined), {kind: len(rows) for kind, rows in images.items()})
+
+        def joined(parts: dict[str, list[np.ndarray]]) -> dict[str, np.ndarray]:
+            return {kind: np.concatenate(own) for kind, own in parts.items()}
+
+        return cls(joined(scores), joined(widening), joined(people), {kind: len(rows) for kind, rows in images.items()})
 
     def for_passing(self, kind: str) -> Scores:
         """The scores as the threshold for `genuine` meets them."""
