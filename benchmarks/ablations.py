@@ -25,14 +25,25 @@ from inkproof.data.splits import TEST, VALIDATION
 from inkproof.evaluation.protocol import equal_error_rates
 from inkproof.models.base import SignatureModel
 from inkproof.models.inference import score_pairs
+from inkproof.workspace import paths
 
-STEPS, PAIRS_PER_WRITER = 200, 100
+PAIRS_PER_WRITER = 100
 HOME = ["bhsig-b", "bhsig-h", "utsig"]
 # Changes to the recipe.
 VARIANTS: dict[str, dict[str, Any]] = {
     "default": {},
+    "another seed": {"seed": 1},
     "no training": {"steps": 0},
+    "200 steps": {"steps": 200},
+    "3200 steps": {"steps": 3200},
     "rates times 4": {"learning_rate": 0.002, "muon_learning_rate": 0.003},
+    "rates over 4": {"learning_rate": 0.000125, "muon_learning_rate": 0.000175},
+    "no new writers": {"new_writers": False},
+    "no other pens": {"pen_variation": 0},
+    "no ranking loss": {"ranking_weight": 0},
+    "weaker warps": {"augmentation": 0.75},
+    "more strangers": {"random_share": 0.8},
+    "larger batches": {"writers_per_batch": 12},
 }
 
 
@@ -43,8 +54,10 @@ def development_sets(settings: Settings, archives: Path) -> Iterator[tuple[str, 
         chosen = data.images.split == VALIDATION if dataset in HOME else data.images.split != TEST
         yield dataset, Part(data.pixels, data.images[chosen])
     profile = settings.preprocess[settings.inknet.profile]
-    yield "sheets", boxed(archives / "forms.zip", "sheets", True, profile)
-    yield "letters", boxed(archives / "letters.zip", "pages", True, profile)
+    for name, archive, folder in (("sheets", "forms.zip", "sheets"), ("letters", "letters.zip", "pages")):
+        if not (kept := paths.processed(name, settings.inknet.profile)).exists():
+            boxed(archives / archive, folder, True, profile).save(kept)
+        yield name, Part.load(kept)
 
 
 def measured(network: SignatureModel, sets: dict[str, Part]) -> dict[str, float]:
@@ -59,7 +72,7 @@ def measured(network: SignatureModel, sets: dict[str, Part]) -> dict[str, float]
 
 
 def cell_of(changes: dict[str, Any]) -> Cell:
-    recipe = {"steps": STEPS, "validations": 1, "also_on": HOME} | changes
+    recipe = {"validations": 1, "also_on": HOME} | changes
     return Cell("bhsig-b", Settings.model_validate({"models": ["inknet"], "inknet": {"train": recipe}}))
 
 

@@ -58,7 +58,7 @@ def rows(key: Row, metrics: dict[str, Any]) -> list[Row]:
                 **{name: own["skilled"].get(name) for name in ("eer_low", "eer_high")},
                 "eer_random": own["random"]["eer"],
                 **{name: own["skilled"][name] for name in ("far", "frr", "acc", "auc")},
-                "stranger_eer": known.get("stranger_eer") if known else None,
+                "stranger_eer": (known or own).get("stranger_eer"),
             }
             rounded = {name: None if rate is None else round(rate, 4) for name, rate in rates.items()}
             found.append(key | {"references": count} | rounded)

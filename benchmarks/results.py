@@ -4,11 +4,13 @@ import argparse
 import os
 import platform
 import re
+import tempfile
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import torch
+from filelock import FileLock
 
 from inkproof.files import replacing
 from inkproof.workspace.tools import commit
@@ -56,7 +58,7 @@ def read(table: str) -> pd.DataFrame:
 def update(table: str, rows: list[dict[str, Any]], key: list[str]) -> None:
     """Add the rows. An older row with the same key gives way."""
     new = pd.DataFrame(rows).fillna("").astype(str)
-    old = [read(table)] if (FOLDER / table).exists() else []
-    with replacing(FOLDER / table) as partial:
+    with FileLock(Path(tempfile.gettempdir(), "inkproof-results.lock")), replacing(FOLDER / table) as partial:
+        old = [read(table)] if (FOLDER / table).exists() else []
         pd.concat([*old, new]).drop_duplicates(key, keep="last").to_csv(partial, index=False)
     print(new.to_string(index=False), flush=True)

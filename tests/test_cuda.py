@@ -34,7 +34,7 @@ def test_on_cuda_it_learns_resumes_and_verifies_as_on_the_cpu(name, data, scans,
 
     pairs = data.pairs[["reference", "query"]].to_numpy()
     here, there = (logit(score_pairs(each, data.pixels, pairs)) for each in (copy.deepcopy(model).cpu(), model))
-    np.testing.assert_allclose(there, here, atol=TOLERANCE / 2)
+    np.testing.assert_allclose(there, here, atol=TOLERANCE / 50)  # TF32 would not keep this
 
     card = Card(
         architecture=name,

@@ -24,7 +24,7 @@ def test_it_runs_from_arrays_with_the_core_alone_and_only_what_is_missing(scans,
         shutil.make_archive(tmp_path / name, "zip", scans)
 
     def grid(*options):
-        small = ["--size=32x32", "--steps=2", "--datasets", "bhsig-b", "bhsig-h", "--only=^bhsig-b,idn,.*paper"]
+        small = ["--size=32x32", "--train=steps=2", "--datasets", "bhsig-b", "bhsig-h", "--only=^bhsig-b,idn,.*paper"]
         path = f"{tmp_path}:{ROOT / 'src'}"
         return shell(tmp_path, sys.executable, "-m", "benchmarks.grid", "work", *small, *options, PYTHONPATH=path)
 

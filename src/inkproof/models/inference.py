@@ -14,7 +14,7 @@ from inkproof.data.arrays import joined
 from inkproof.data.pairs import Rows
 from inkproof.imaging.decode import Pixels
 from inkproof.models.base import SignatureModel
-from inkproof.models.runtime import to_device
+from inkproof.models.runtime import to_device, without_tf32
 from inkproof.models.scores import Scores
 
 # On a CPU, activations should stay in the cache: two full-size images. A GPU wants to be filled.
@@ -38,7 +38,9 @@ def _encoded_batches(model: SignatureModel, images: Pixels, rows: Rows) -> Itera
         model.eval()
     size = max(1, PIXELS_PER_BATCH[model.device.type] // images[0].size)
     for at in tqdm(range(0, len(rows), size), "encode", unit="batch", leave=False, disable=None, delay=2):
-        yield model.encode(as_input(to_device(images[rows[at : at + size]], model.device)))
+        with without_tf32(model.device):
+            features = model.encode(as_input(to_device(images[rows[at : at + size]], model.device)))
+        yield features
 
 
 @torch.inference_mode()
@@ -46,7 +48,8 @@ def compare(model: SignatureModel, features: Tensor, pairs: Rows) -> Scores:
     """The score of each pair: a reference's row of `features`, and a query's."""
     size = model.pairs_at_once(features) * PAIR_BATCHES[features.device.type]
     batches = torch.split(torch.from_numpy(pairs).to(features.device), size)
-    logits = torch.cat([model.compare_rows(features, *batch.T) for batch in batches])
+    with without_tf32(features.device):
+        logits = torch.cat([model.compare_rows(features, *batch.T) for batch in batches])
     return model.score(logits.double()).cpu().numpy()
 
 

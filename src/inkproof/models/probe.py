@@ -12,8 +12,7 @@ from inkproof.imaging.preprocess import finds_signatures, fitted, ink_of, prepro
 from inkproof.imaging.signatures import as_signature
 from inkproof.models.card import Preprocessing
 
-# In logits. It is meant to admit TF32 convolutions on a GPU, which has not been measured.
-TOLERANCE = 0.05
+TOLERANCE = 0.05  # in logits
 RULE = slice(120, 122)  # the rows of the line that the query lies on
 
 

@@ -1,12 +1,37 @@
 """Where models run, and how they run fast there."""
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import torch
 from torch import Tensor
 
+_precision_lock = threading.RLock()
+
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@contextmanager
+def without_tf32(device: torch.device) -> Iterator[None]:
+    """Compute in full float32, so that thresholds set on a GPU hold on a CPU.
+
+    The settings belong to the whole process, so threads take turns and each restores them.
+    """
+    if device.type != "cuda":
+        yield
+        return
+    convolution, product = torch.backends.cudnn.conv, torch.backends.cuda.matmul  # type: ignore[attr-defined]
+    with _precision_lock:
+        before = convolution.fp32_precision, product.fp32_precision
+        convolution.fp32_precision = product.fp32_precision = "ieee"
+        try:
+            yield
+        finally:
+            convolution.fp32_precision, product.fp32_precision = before
 
 
 def to_device(array: np.ndarray, device: torch.device) -> Tensor:
