@@ -156,7 +156,7 @@ def trials(
         yield name, "unsigned, but scored", bool(_candidates(verifier, sign(None)))
         yield from compared(name, [sign(image) for image, _ in queries])
         found = [_candidates(verifier, sign(images[0])) for images in plain]
-        alone = [_alone(each[0].sample) if each else None for each in found]
+        alone = [_alone(each[0].sample) if each and not each[0].signature.is_unsure else None for each in found]
         for first, second in permutations(range(len(people)), 2):
             if (signer := alone[first]) and found[second]:
                 yield name, "stranger genuine", bool(verifier.judge(found[second], signer))

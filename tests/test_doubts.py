@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 
 from benchmarks.captures import clean
-from benchmarks.surroundings import COPIES, OTHER_CAPTURES, PLAIN, POOR_CAPTURES
+from benchmarks.surroundings import COPIES, FIELDS, OTHER_CAPTURES, PLAIN, POOR_CAPTURES
+from inkproof import InputError
 from inkproof.evaluation.panels import Panels
+from inkproof.imaging import signatures
 from inkproof.imaging.copies import EXACT, agreement
 from inkproof.imaging.sketches import sketch
 from inkproof.verifier.references import named
@@ -75,6 +77,22 @@ def test_a_signature_half_lost_in_a_stamp_is_not_called_forged(verifier, writers
     doubtful = query._replace(sample=sample_of(signature, verifier.model), signature=signature)
     verdicts = [verifier.judge([each], signer) for each in (query, doubtful)]
     assert [(each.decision, each.code) for each in verdicts] == [("forged", "mismatch"), ("review", "obscured")]
+
+
+def test_strokes_that_may_all_be_print_are_reviewed_and_never_enrolled(verifier, cases, monkeypatch):
+    own, query = cases[0]
+    stamped = FIELDS["round stamp"].signed(query)
+    segment = signatures.segment
+
+    def unsure(view):
+        logits, is_document = segment(view)
+        return np.minimum(logits, 0), is_document
+
+    monkeypatch.setattr(signatures, "segment", unsure)
+    assert (verdict := verifier.verify(stamped, own)).decision == "review" and "told from print" in verdict.reason
+    with pytest.raises(InputError) as refusal:
+        verifier.enrol(stamped)
+    assert refusal.value.code == "obscured"
 
 
 def test_references_of_two_people_let_neither_pass(verifier, writers):

@@ -30,6 +30,12 @@ class Unsigned(UnusableImage):
     code = "unsigned"
 
 
+class Obscured(UnusableImage):
+    """An image may hold a signature, but its strokes cannot be told from print."""
+
+    code = "obscured"
+
+
 class WrongPlace(UnusableImage):
     """A box or a page number does not fit the image, or is needed and missing."""
 

@@ -30,6 +30,7 @@ def preprocess_decoded(grey: Pixels, profile: Profile, version: int = LATEST_PRE
     signature, *others = signatures_in(grey, profile, version)
     if others:
         raise WrongPlace(f"it holds {1 + len(others)} signatures: give the `box` of the one that is meant")
+    signature.check_sure()
     return fitted(ink_of(signature, profile, version), profile)
 
 

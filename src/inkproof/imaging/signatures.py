@@ -9,13 +9,14 @@ import cv2
 import numpy as np
 
 from inkproof.config import Profile
-from inkproof.errors import Unsigned
+from inkproof.errors import Obscured, Unsigned
 from inkproof.files import digest, file_digest
 from inkproof.imaging import locator, segmentation
 from inkproof.imaging.decode import Pixels
 from inkproof.imaging.erasing import (
     CLEAN,
     CLUTTERED,
+    SURE,
     clutter_share,
     doubtful_share,
     pen_ink,
@@ -36,6 +37,9 @@ FLATTEST_UNDERLINE = 110
 SMALL_IN_VIEW = 0.3  # a signature that takes less of a cluttered view gets a closer one
 # Of a signature's mean side: how much a closer view takes in around it, and how much its reported box does.
 SURROUNDINGS, MARGIN = 0.15, 0.1
+# Where the network is sure of no stroke, it is given this much in logits. What it then finds must be long and dark,
+# unlike a stray letter or a cheque's pattern.
+BENEFIT_OF_DOUBT, UNSURE_PATH, UNSURE_DARKNESS = 3.0, 200, 120
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,12 @@ class Signature:
     confidence: float
     on_page: bool = False  # whether the locator found it, in a document
     doubt: float = 0  # from 0 to 1: how much of its ink could not be told from print
+    is_unsure: bool = False  # none of it could, so it may be no signature at all
+
+    def check_sure(self) -> None:
+        """Raise `Obscured` unless it is fit to be a reference or to be learnt from."""
+        if self.is_unsure:
+            raise Obscured("it may be signed, but no strokes could be told from print")
 
     def outline(self, searched: Box) -> list[int]:
         """Its box as users see it: with a margin, and in pixels of the whole image of which a part was `searched`."""
@@ -72,20 +82,16 @@ def find_signatures(grey: Pixels, min_component: int = Profile().min_component) 
     marked = _Marked.of(grey)
     view = close_up_view(marked.dark)
     logits, is_document = segment(view)
+    found: list[Signature] = []
     if not is_document:
         try:
-            signature = _cleaned(marked, view, logits, min_component)
+            found = [_in_close_up(grey, marked, view, logits, min_component)]
         except Unsigned:
             if max(marked.dark.shape) < segmentation.PAGE_SIDE:  # in a larger image, the view may have been too coarse
                 raise
-        else:
-            is_small = signature.box.area < SMALL_IN_VIEW * marked.box.area
-            is_cluttered = clutter_share(view, logits) >= CLUTTERED
-            if is_small and is_cluttered:  # so coarse a view may have missed its ends
-                return [_closer(grey, signature.box.padded(0.15 * max(signature.box[2:]), grey.shape), min_component)]
-            return [signature]
+        if found and (not found[0].is_unsure or max(marked.dark.shape) < segmentation.PAGE_SIDE):
+            return found
 
-    found = []
     for located in locate(marked.dark):
         with suppress(Unsigned):
             box = marked.box.part(cv2.boundingRect(located.own), located.own.shape)
@@ -93,7 +99,7 @@ def find_signatures(grey: Pixels, min_component: int = Profile().min_component) 
             found.append(replace(signature, confidence=located.confidence, on_page=True))
     if not found:
         raise Unsigned("it is unsigned: no signature was found on the page")
-    return found
+    return [each for each in found if not each.is_unsure] or found
 
 
 def as_signature(dark: Pixels, mask: Pixels, min_component: int) -> Signature:
@@ -104,7 +110,7 @@ def as_signature(dark: Pixels, mask: Pixels, min_component: int) -> Signature:
         mask = marks(dark)
     mask = without_small_components(mask, min_component, reach=5)
     rows, columns = signature_box(mask, FLATTEST_UNDERLINE)
-    if cv2.countNonZero(strokes := mask[rows, columns]) < MIN_PATH * pen_width(strokes) ** 2:
+    if _path_length(strokes := mask[rows, columns]) < MIN_PATH:
         raise Unsigned("the image holds a small mark, but no pen strokes long enough for a signature")
     box = whole.part((columns.start, rows.start, *strokes.shape[::-1]), mask.shape)
     return Signature(dark[rows, columns], strokes, box, confidence=1.0)
@@ -131,6 +137,16 @@ class _Marked:
         return cls(dark[inked.slices], mask[inked.slices], within.part(inked, dark.shape))
 
 
+def _in_close_up(grey: Pixels, marked: _Marked, view: Pixels, logits: np.ndarray, min_component: int) -> Signature:
+    signature = _cleaned(marked, view, logits, min_component)
+    is_small = signature.box.area < SMALL_IN_VIEW * marked.box.area
+    if not (is_small and clutter_share(view, logits) >= CLUTTERED):
+        return signature
+    # So coarse a view may have missed its ends. What was doubtful further away may be a part of it too.
+    closer = _closer(grey, signature.box.padded(0.15 * max(signature.box[2:]), grey.shape), min_component)
+    return replace(closer, doubt=max(closer.doubt, signature.doubt), is_unsure=closer.is_unsure or signature.is_unsure)
+
+
 def _closer(grey: Pixels, box: Box, min_component: int, page: tuple[Located, Box] | None = None) -> Signature:
     """Look again at a box and its surroundings, at full resolution, leaving out the page's other handwriting."""
     marked = _Marked.of(grey, box.padded(SURROUNDINGS * math.sqrt(box.area), grey.shape))
@@ -152,14 +168,29 @@ def _cleaned(marked: _Marked, view: Pixels, logits: np.ndarray, min_component: i
         clutter, doubt = 0, float(clutter >= CLUTTERED)
     try:
         signature = as_signature(*pen_ink(marked.dark, marked.mask, logits, clutter), min_component)
-    except Unsigned as error:
+    except Unsigned:
         if clutter < CLEAN:
             raise
-        raise Unsigned("it is unsigned: it holds print or other marks, but no pen strokes") from error
+        signature = _unsure_strokes(marked, logits, clutter, min_component)
     belief = 1 / (1 + np.exp(-logits[(view > 80) & (logits > 0)]))
     confidence = float(belief.mean()) if belief.size else 0.0
     box = marked.box.part(signature.box, marked.dark.shape)
     return replace(signature, box=box, confidence=confidence, doubt=doubt)
+
+
+def _unsure_strokes(marked: _Marked, logits: np.ndarray, clutter: float, min_component: int) -> Signature:
+    """Look for neat handwriting among print, which must not be reported as no signature."""
+    with suppress(Unsigned):
+        strokes = pen_ink(marked.dark, marked.mask, logits + BENEFIT_OF_DOUBT * (logits > -SURE), clutter)
+        found = as_signature(*strokes, min_component)
+        if _path_length(found.mask) >= UNSURE_PATH and np.median(found.dark[found.mask > 0]) >= UNSURE_DARKNESS:
+            return replace(found, is_unsure=True)
+    raise Unsigned("it is unsigned: it holds print or other marks, but no pen strokes")
+
+
+def _path_length(mask: Pixels) -> float:
+    """The length of the strokes, in pen widths."""
+    return cv2.countNonZero(mask) / max(1, pen_width(mask)) ** 2
 
 
 def _reduced(image: Pixels, step: int) -> Pixels:

@@ -108,7 +108,9 @@ def _doubts(best: Comparison, signer: Signer, disagreeing: list[str]) -> dict[st
         doubts["references_disagree"] = f"the references disagree with each other: check {some(disagreeing)}"
     if signer.seems_partial(query, is_rejected=best.decision == FORGED):
         doubts["partial"] = "a part of the signature seems to be cut off"
-    if best.decision == FORGED and signer.is_obscured(query.sample):
+    if query.signature.is_unsure:
+        doubts["obscured"] = "the scan seems to be signed, but no strokes could be told from print for certain"
+    elif best.decision == FORGED and signer.is_obscured(query.sample):
         doubts["obscured"] = "the signature does not match, but some of its strokes could not be told from print"
     if best.decision == REVIEW and best.thresholds and best.thresholds[GENUINE] == 1:
         doubts["unfamiliar"] = "the signer's handwriting is too unusual among the validation writers' to be passed"

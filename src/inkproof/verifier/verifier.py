@@ -183,6 +183,10 @@ class Verifier:
         candidates = sorted(self.candidates(image), key=lambda each: each.box[1::-1])
         for number, each in enumerate(candidates, 1):
             name = f"signature {number} of {image.name}" if len(candidates) > 1 else image.name
+            try:
+                each.signature.check_sure()
+            except UnusableImage as error:
+                raise error.about(name) from error
             yield (
                 Named(name, replace(image.scan, box=Box(*each.box)) if each.signature.on_page else image.scan),
                 each.sample,
