@@ -5,20 +5,20 @@ export MLFLOW_DISABLE_TELEMETRY := true
 
 INSTALLED := .venv/installed
 SERVERS := .venv/servers/bin/kube-apiserver
-CONDA ?= $(firstword $(shell command -v micromamba; command -v mamba; command -v conda) micromamba)
+OLDEST := .venv/oldest-kubeflow
 
 # What the synthetic documents are drawn with, as Debian names it.
 FONTS := $(addprefix fonts-,arphic-ukai breip bwht comic-neue dancingscript dejavu-core dkg-handwriting ebgaramond \
 	ecolier-court font-awesome freefont-ttf gnutypewriter jura kaushanscript kristi lato leckerli-one levien-typoscript \
 	liberation lobster noto-core ocr-a ocr-b oldstandard rufscript urw-base35 wqy-microhei) hershey-fonts-data wamerican
 
-.PHONY: repro test lint install lock networks starter
+.PHONY: repro test lint install lock networks starter gpu-check
 
 repro: $(INSTALLED)
 	.venv/bin/dvc repro
 
 # A file's tests share their servers, so each file stays in one process.
-test: $(INSTALLED) $(SERVERS)
+test: $(INSTALLED) $(SERVERS) $(OLDEST)
 	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(INSTALLED)
@@ -27,6 +27,10 @@ lint: $(INSTALLED)
 	.venv/bin/mypy
 
 install: $(INSTALLED)
+
+# Runs the CUDA tests and the networks' speed rows, and records both in benchmarks/results.
+gpu-check: $(INSTALLED)
+	.venv/bin/python -m benchmarks.gpu_check .inkproof/benchmarks
 
 INSTALL_FONTS = dpkg --status $(FONTS) >/dev/null 2>&1 || $(shell command -v sudo) sh -c \
 	'apt-get update --quiet && apt-get install --quiet --yes --no-install-recommends $(FONTS)'
@@ -50,8 +54,11 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 $(SERVERS): | $(INSTALLED)
-	$(CONDA) create --yes --quiet --prefix $(CURDIR)/.venv/servers --override-channels --channel conda-forge \
-		etcd kubernetes-client=1.34 kubernetes-server=1.34 minio-server postgresql=18
+	.venv/bin/python tests/install_servers.py $(CURDIR)/.venv/servers
+
+# The schemas of the oldest Kubeflow that we support, which the tests parse our manifests with.
+$(OLDEST): | $(INSTALLED)
+	.venv/bin/pip install --quiet --no-deps --target $@ kfp-pipeline-spec==2.16.0 kfp-kubernetes==2.16.0 kubeflow-trainer-api==2.1.0
 
 # Needs uv. Pins that still fit pyproject.toml are kept.
 lock:

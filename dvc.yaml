@@ -89,8 +89,9 @@ stages:
         - reports/${item.dataset}/${item.model}/roc-random.csv
         - reports/${item.dataset}/${item.model}/report.md
         - reports/${item.dataset}/${item.model}/report.html
-      metrics:
         - reports/${item.dataset}/${item.model}/metrics.json: {cache: false}
+      metrics:
+        - reports/${item.dataset}/${item.model}/headline.json: {cache: false}
 
   register:
     foreach:

@@ -26,8 +26,13 @@ RUN pip install --no-cache-dir --constraint /opt/source/constraints.txt '/opt/so
 ARG WITH_BACKBONE=yes
 ENV HF_HUB_CACHE=/opt/backbones HF_HUB_DISABLE_TELEMETRY=1
 RUN install -d -o inkproof /opt/backbones && if [ -n "$WITH_BACKBONE" ]; then runuser -u inkproof -- python -c \
-    'from inkproof.config import BACKBONE; from inkproof.models.pretrained import download; download(BACKBONE)'; fi
+    'from inkproof.config import BACKBONE; from inkproof.models.pretrained import download; download(BACKBONE)'; fi \
+    && chmod -R a+rX /opt/backbones
 
+# A cluster may run it under any user id, and with nothing writable but /tmp. DVC fails for a user without a name.
+ENV USER=inkproof HOME=/tmp DVC_SITE_CACHE_DIR=/tmp/dvc
+# The image has no C compiler, which PyTorch's Triton kernels would need.
+ENV TORCH_DISABLE_NATIVE_JIT=1
 USER 10001:10001
-WORKDIR /home/inkproof
+WORKDIR /tmp
 CMD ["inkproof", "--help"]

@@ -1,4 +1,6 @@
-"""Build the CPU image with buildah, and run the compiled command of `fetch` in it, as the image's user.
+"""Build the CPU image with buildah, and run the compiled command of `fetch` in it.
+
+It runs under a user id that the image does not know, and that can write to /tmp alone.
 
 python -m components.check_image [OPTIONS OF `buildah build`]
 """
@@ -12,10 +14,15 @@ from ruamel.yaml import YAML
 
 ROOT = Path(__file__).parents[1]
 IMAGE = "localhost/inkproof:check"
+STRANGER = 54321
 WORKSPACE = """
+    git config --global user.name check && git config --global user.email check@example.invalid &&
     inkproof init workspace && cd workspace && dvc remote add --default store s3://bucket/folder && git add --all &&
-    git -c user.name=check -c user.email=check@example.invalid commit --quiet --message check
+    git commit --quiet --message check
 """
+TRAINING = (
+    "sed -i 's/writers: 120/writers: 12/; s/steps: 200/steps: 4/' params.yaml && git commit -qam small && dvc repro"
+)
 
 
 def buildah(*arguments: str) -> str:
@@ -45,12 +52,13 @@ def main(options: list[str]) -> None:
     container = buildah("from", "--pull-never", IMAGE)
 
     def run(*command: str) -> str:
-        return buildah("run", container, "--", *command)
+        return buildah("run", f"--user={STRANGER}:0", container, "--", *command)
 
     try:
         run("sh", "-ec", WORKSPACE)
         run(*compiled_fetch(home := run("pwd")))
         user, datasets = run("id", "-u"), json.loads(run("cat", f"{home}/result.json"))["parameterValues"]["Output"]
+        run("sh", "-ec", f"cd workspace && {TRAINING}")
         torch = run("python", "-c", "import torch, inkproof.stages.train; print(torch.__version__)")
         backbone = "from inkproof.models.pretrained import download as d; from inkproof.config import BACKBONE as b"
         run("env", "HF_HUB_OFFLINE=1", "python", "-c", f"{backbone}; d(b)")
@@ -58,7 +66,7 @@ def main(options: list[str]) -> None:
     finally:
         buildah("rm", container)
     print(f"As user {user}, fetch found {datasets}. torch {torch}; the environment takes {size}.")
-    if user == "0" or datasets != ["demo"]:
+    if datasets != ["demo"]:
         sys.exit("That is not as it should be.")
 
 

@@ -85,7 +85,9 @@ def train_on_nodes(
     with pod_after(paired, dataset) as pod:
         if not pod.is_done(job := pod.job("train", model)):
             wanted = Nodes(int(nodes), image, int(gpus), gpu_type, memory, node_selector, tolerations)
-            run_to_the_end(manifest(pod.revision, job, wanted), os.environ["POD_NAMESPACE"])
+            place, heartbeat = (os.environ["POD_NAMESPACE"], os.environ.get("POD_NAME")), pod.heartbeat(model)
+            run_to_the_end(manifest(pod.revision, job, wanted), *place, heartbeat.beat)
+            heartbeat.remove()
         pass_on(pod, [job], trained)
 
 

@@ -510,7 +510,6 @@ components:
             backoffFactor: 1.0
             backoffMaxDuration: 82800s
             maxRetryCount: 2
-            policy: POLICY_ALWAYS
           taskInfo:
             name: evaluate
         train:
@@ -556,7 +555,6 @@ components:
             backoffFactor: 1.0
             backoffMaxDuration: 82800s
             maxRetryCount: 10
-            policy: POLICY_ALWAYS
           taskInfo:
             name: train
     inputDefinitions:
@@ -636,7 +634,6 @@ components:
             backoffFactor: 1.0
             backoffMaxDuration: 82800s
             maxRetryCount: 2
-            policy: POLICY_ALWAYS
           taskInfo:
             name: evaluate
         train-on-nodes:
@@ -676,7 +673,6 @@ components:
             backoffFactor: 1.0
             backoffMaxDuration: 82800s
             maxRetryCount: 2
-            policy: POLICY_ALWAYS
           taskInfo:
             name: train-on-nodes
     inputDefinitions:
@@ -778,7 +774,6 @@ components:
             backoffFactor: 1.0
             backoffMaxDuration: 82800s
             maxRetryCount: 2
-            policy: POLICY_ALWAYS
           taskInfo:
             name: pairs
         preprocess:
@@ -802,7 +797,6 @@ components:
             backoffFactor: 1.0
             backoffMaxDuration: 82800s
             maxRetryCount: 2
-            policy: POLICY_ALWAYS
           taskInfo:
             name: preprocess
         register:
@@ -831,7 +825,6 @@ components:
             backoffFactor: 1.0
             backoffMaxDuration: 82800s
             maxRetryCount: 2
-            policy: POLICY_ALWAYS
           taskInfo:
             name: register
     inputDefinitions:
@@ -1236,8 +1229,10 @@ deploymentSpec:
           \n    with pod_after(paired, dataset) as pod:\n        if not pod.is_done(job\
           \ := pod.job(\"train\", model)):\n            wanted = Nodes(int(nodes),\
           \ image, int(gpus), gpu_type, memory, node_selector, tolerations)\n    \
-          \        run_to_the_end(manifest(pod.revision, job, wanted), os.environ[\"\
-          POD_NAMESPACE\"])\n        pass_on(pod, [job], trained)\n\n"
+          \        place, heartbeat = (os.environ[\"POD_NAMESPACE\"], os.environ.get(\"\
+          POD_NAME\")), pod.heartbeat(model)\n            run_to_the_end(manifest(pod.revision,\
+          \ job, wanted), *place, heartbeat.beat)\n            heartbeat.remove()\n\
+          \        pass_on(pod, [job], trained)\n\n"
         image: '{{$.inputs.parameters[''pipelinechannel--image'']}}'
         resources:
           cpuRequest: 1.0
@@ -1275,7 +1270,6 @@ root:
           backoffFactor: 1.0
           backoffMaxDuration: 82800s
           maxRetryCount: 2
-          policy: POLICY_ALWAYS
         taskInfo:
           name: fetch
       for-loop-1:
@@ -1368,6 +1362,7 @@ platforms:
     deploymentSpec:
       executors:
         exec-evaluate:
+          activeDeadlineSeconds: '82800'
           configMapAsEnv:
           - configMapName: inkproof-settings
             configMapNameParameter:
@@ -1388,6 +1383,8 @@ platforms:
               envVar: AWS_ENDPOINT_URL
             optional: true
           emptyDirMounts:
+          - mountPath: /tmp
+            volumeName: scratch
           - medium: Memory
             mountPath: /dev/shm
             sizeLimit: 2Gi
@@ -1427,6 +1424,7 @@ platforms:
           - tolerationJson:
               componentInputParameter: tolerations
         exec-evaluate-2:
+          activeDeadlineSeconds: '82800'
           configMapAsEnv:
           - configMapName: inkproof-settings
             configMapNameParameter:
@@ -1447,6 +1445,8 @@ platforms:
               envVar: AWS_ENDPOINT_URL
             optional: true
           emptyDirMounts:
+          - mountPath: /tmp
+            volumeName: scratch
           - medium: Memory
             mountPath: /dev/shm
             sizeLimit: 2Gi
@@ -1486,6 +1486,10 @@ platforms:
           - tolerationJson:
               componentInputParameter: tolerations
         exec-fetch:
+          activeDeadlineSeconds: '82800'
+          emptyDirMounts:
+          - mountPath: /tmp
+            volumeName: scratch
           podMetadata:
             labels:
               app.kubernetes.io/component: pipeline
@@ -1505,6 +1509,7 @@ platforms:
             runAsNonRoot: true
             runAsUser: '10001'
         exec-pairs:
+          activeDeadlineSeconds: '82800'
           configMapAsEnv:
           - configMapName: inkproof-settings
             configMapNameParameter:
@@ -1524,6 +1529,9 @@ platforms:
             - configMapKey: AWS_ENDPOINT_URL
               envVar: AWS_ENDPOINT_URL
             optional: true
+          emptyDirMounts:
+          - mountPath: /tmp
+            volumeName: scratch
           podMetadata:
             labels:
               app.kubernetes.io/component: pipeline
@@ -1553,6 +1561,7 @@ platforms:
             runAsNonRoot: true
             runAsUser: '10001'
         exec-preprocess:
+          activeDeadlineSeconds: '82800'
           configMapAsEnv:
           - configMapName: inkproof-settings
             configMapNameParameter:
@@ -1572,6 +1581,9 @@ platforms:
             - configMapKey: AWS_ENDPOINT_URL
               envVar: AWS_ENDPOINT_URL
             optional: true
+          emptyDirMounts:
+          - mountPath: /tmp
+            volumeName: scratch
           podMetadata:
             labels:
               app.kubernetes.io/component: pipeline
@@ -1601,6 +1613,7 @@ platforms:
             runAsNonRoot: true
             runAsUser: '10001'
         exec-register:
+          activeDeadlineSeconds: '82800'
           configMapAsEnv:
           - configMapName: inkproof-settings
             configMapNameParameter:
@@ -1620,6 +1633,9 @@ platforms:
             - configMapKey: AWS_ENDPOINT_URL
               envVar: AWS_ENDPOINT_URL
             optional: true
+          emptyDirMounts:
+          - mountPath: /tmp
+            volumeName: scratch
           podMetadata:
             labels:
               app.kubernetes.io/component: pipeline
@@ -1649,6 +1665,7 @@ platforms:
             runAsNonRoot: true
             runAsUser: '10001'
         exec-train:
+          activeDeadlineSeconds: '82800'
           configMapAsEnv:
           - configMapName: inkproof-settings
             configMapNameParameter:
@@ -1669,6 +1686,8 @@ platforms:
               envVar: AWS_ENDPOINT_URL
             optional: true
           emptyDirMounts:
+          - mountPath: /tmp
+            volumeName: scratch
           - medium: Memory
             mountPath: /dev/shm
             sizeLimit: 2Gi
@@ -1708,6 +1727,7 @@ platforms:
           - tolerationJson:
               componentInputParameter: tolerations
         exec-train-on-nodes:
+          activeDeadlineSeconds: '82800'
           configMapAsEnv:
           - configMapName: inkproof-settings
             configMapNameParameter:
@@ -1727,7 +1747,12 @@ platforms:
             - configMapKey: AWS_ENDPOINT_URL
               envVar: AWS_ENDPOINT_URL
             optional: true
+          emptyDirMounts:
+          - mountPath: /tmp
+            volumeName: scratch
           fieldPathAsEnv:
+          - fieldPath: metadata.name
+            name: POD_NAME
           - fieldPath: metadata.namespace
             name: POD_NAMESPACE
           podMetadata:
@@ -1758,5 +1783,3 @@ platforms:
             runAsGroup: '10001'
             runAsNonRoot: true
             runAsUser: '10001'
-    pipelineConfig:
-      activeDeadlineSeconds: 82800

@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import re
 import time
 from collections.abc import Callable
 from functools import cached_property
@@ -22,6 +23,7 @@ log = logging.getLogger("inkproof")
 
 NAME = "inkproof"  # of the pipeline and the experiment
 POLL_SECONDS = 10
+OLDEST_SERVER = (2, 16)
 _ENDED = ("SUCCEEDED", "SKIPPED", "FAILED", "CANCELED")
 
 
@@ -44,6 +46,7 @@ class Kubeflow:
     @cached_property
     def version(self) -> dict[str, str]:
         """The ids of the committed YAML, uploaded if need be."""
+        self._check_server_version()
         pipeline = self.client.get_pipeline_id(NAME, self.namespace)
         if pipeline is None:
             wanted = V2beta1Pipeline(name=NAME, display_name=NAME, namespace=self.namespace)
@@ -105,6 +108,18 @@ class Kubeflow:
     def delete(self, schedules: list[Any]) -> None:
         for schedule in schedules:
             self.client.delete_recurring_run(schedule.recurring_run_id)
+
+    def _check_server_version(self) -> None:
+        """An older server would drop the pods' Secrets and placement without a word."""
+        # The SDK's own model of this answer leaves out the tag.
+        health = self.client._healthz_api.healthz_service_get_healthz(_preload_content=False)
+        tag = str(json.loads(health.data).get("tag_name"))
+        if not (match := re.match(r"v?(\d+)\.(\d+)", tag)):
+            log.warning("The server does not say its version. It must be Pipelines %d.%d or later.", *OLDEST_SERVER)
+        elif (int(match[1]), int(match[2])) < OLDEST_SERVER:
+            raise InputError(
+                "the server is Pipelines {}, and this pipeline needs {}.{} or later".format(tag, *OLDEST_SERVER)
+            )
 
     def _request(self, parameters: Parameters) -> dict[str, Any]:
         place = {"experiment_id": self.experiment, "service_account": self.service_account or None}

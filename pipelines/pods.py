@@ -13,9 +13,11 @@ def plain(task: PipelineTask, image: str, retries: int = 2) -> PipelineTask:
     task.set_container_image(image).set_cpu_request("1").set_memory_request("2Gi")
     # Kubeflow's cache cannot see into S3 or git. The steps keep their own account of what is done.
     task.set_caching_options(False)
-    # A pre-empted pod ends as a failure or as an error, depending on how its node went. By default Argo would
-    # not retry one that has run for more than an hour.
-    task.set_retry(retries, "10s", backoff_factor=1, backoff_max_duration=f"{DEADLINE_SECONDS}s", policy="Always")
+    # Pipelines 2.16 knows no retry policy and no deadline for a whole run, so each pod has its own. By default Argo
+    # would not retry a step that has run for more than an hour.
+    task.set_retry(retries, "10s", backoff_factor=1, backoff_max_duration=f"{DEADLINE_SECONDS}s")
+    kubernetes.set_timeout(task, DEADLINE_SECONDS)
+    kubernetes.empty_dir_mount(task, "scratch", "/tmp")  # all that a step writes to, so the root may be read-only
     kubernetes.set_security_context(task, run_as_user=USER, run_as_group=USER, run_as_non_root=True)
     kubernetes.add_pod_label(task, "app.kubernetes.io/component", "pipeline")
     return task
@@ -37,6 +39,7 @@ def with_stores(task: PipelineTask) -> PipelineTask:
 
 
 def with_namespace(task: PipelineTask) -> PipelineTask:
+    kubernetes.use_field_path_as_env(task, "POD_NAME", "metadata.name")
     return kubernetes.use_field_path_as_env(task, "POD_NAMESPACE", "metadata.namespace")
 
 

@@ -10,7 +10,6 @@ from kfp import dsl
 from kfp.dsl import Dataset, Input
 
 from components import steps
-from inkproof.cluster.trainjob import DEADLINE_SECONDS
 from pipelines.parameters import Parameters
 from pipelines.pods import on_gpus, plain, with_git, with_namespace, with_stores
 
@@ -77,10 +76,7 @@ def one_dataset(
     with_stores(plain(steps.register(paired=paired, dataset=dataset), image)).after(first, second)
 
 
-@dsl.pipeline(
-    description="From DVC data in S3 to a promoted model, for each dataset of a git revision.",
-    pipeline_config=dsl.PipelineConfig(active_deadline_seconds=DEADLINE_SECONDS),
-)
+@dsl.pipeline(description="From DVC data in S3 to a promoted model, for each dataset of a git revision.")
 def inkproof(
     repository: str,
     image: str,

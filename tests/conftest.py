@@ -10,9 +10,9 @@ import torch
 from filelock import FileLock
 
 from benchmarks.captures import clean
-from inkproof import Verifier
+from inkproof import InputError, Verifier
 from inkproof.cli import main
-from inkproof.config import Msn, Profile, Synthetic
+from inkproof.config import BACKBONE, Msn, Profile, Synthetic
 from inkproof.data.manifest import read_manifest
 from inkproof.data.pairs import make_pairs
 from inkproof.data.prepared import Prepared
@@ -20,6 +20,7 @@ from inkproof.data.synthetic import generate
 from inkproof.imaging.preprocess import preprocess
 from inkproof.models.architectures import build
 from inkproof.models.inference import as_input
+from inkproof.models.pretrained import download
 from inkproof.process import ENVIRONMENT
 from inkproof.workspace.create import create_workspace
 from tests.helpers import TINY, set_params, shell
@@ -44,6 +45,15 @@ def scans(tmp_path_factory):
     for name in ("manifest.csv", "dataset.json"):
         (folder / name).unlink()
     return folder
+
+
+@pytest.fixture(scope="session")
+def hub():
+    """Skip a test that needs the pretrained backbone where it cannot be had."""
+    try:
+        download(BACKBONE)
+    except InputError as error:
+        pytest.skip(f"it needs the Hugging Face hub: {error}")
 
 
 @pytest.fixture(scope="session")

@@ -36,6 +36,8 @@ class Handler(BaseHTTPRequestHandler):
     do_POST = do_DELETE = do_GET
 
     def answer(self, path, query, body):
+        if path == ["healthz"]:
+            return 200, {"commit_sha": "unknown", "tag_name": self.server.tag, "multi_user": True}
         if path[-1] == "upload_version":
             return 200, self.add(
                 "versions", {"display_name": query["name"], "pipeline_id": query["pipelineid"], "file": body.decode()}
@@ -72,7 +74,7 @@ class Handler(BaseHTTPRequestHandler):
 @contextmanager
 def kubeflow_stand_in():
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.stored, server.ending = defaultdict(list), "SUCCEEDED"
+        server.stored, server.ending, server.tag = defaultdict(list), "SUCCEEDED", "2.16.0"
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
             yield server

@@ -5,6 +5,7 @@ from functools import partial
 
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image, ImageFont, ImageOps
 
@@ -23,6 +24,7 @@ from inkproof.imaging.scan import Scan
 from inkproof.imaging.sketches import SKETCH, sketch
 from tests.helpers import correlation, ink
 
+Image.register_save("HEIF", pillow_heif.as_plugin._save)  # only its encoder
 BLANK = Image.new("L", (520, 200), 255)
 
 

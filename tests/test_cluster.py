@@ -276,7 +276,7 @@ def act_as_kubeflow_trainer(team, has_given_up):
 
     nodes = start()
     try:
-        wait_for(lambda: team.objects("inkproof-data", "signatures/inkproof/checkpoints/"))
+        wait_for(lambda: ".pt" in "".join(team.objects("inkproof-data", "signatures/inkproof/checkpoints/")))
         for node in nodes:
             kill(node)
         nodes = start()
@@ -381,3 +381,14 @@ def test_the_verifier_deployment_serves_its_pinned_version(team, laptop, scans):
         Verifier.load(laptop / "models/demo/msn").verify(query, reference),
     )
     assert (answer["model"], answer["score"]) == (verdict.model, pytest.approx(verdict.score))
+
+
+def test_a_node_stops_once_its_step_has_gone_silent(team):
+    program = (
+        "import subprocess; from inkproof.cluster import heartbeat as h; from inkproof.cluster.bucket import Bucket\n"
+        "h.INTERVAL, h.STALE_AFTER = 0.05, 2\n"
+        "(beat := h.Heartbeat(Bucket(), 'test')).beat(); assert not beat.is_stale()\n"
+        "beat.stop_when_stale(); subprocess.run(['sleep', '600'])"
+    )
+    assert "so it stops" in team.shell(sys.executable, "-c", program, status=-9)
+    team.s3.delete_object(Bucket="inkproof-data", Key="signatures/inkproof/checkpoints/test.alive")

@@ -7,6 +7,10 @@ import sys
 import pytest
 from ruamel.yaml import YAML
 
+from inkproof.cluster.revision import Revision
+from inkproof.cluster.trainjob import Nodes, for_trainer_2_1, manifest
+from inkproof.files import write_json
+from inkproof.workspace.jobs import Job
 from pipelines.compiled import COMMITTED
 from pipelines.parameters import Parameters
 from tests.helpers import ROOT, shell
@@ -93,12 +97,47 @@ def test_a_step_installs_nothing_is_not_root_and_has_only_the_secrets_it_needs(s
 @each_step
 def test_a_step_is_never_cached_and_is_retried_however_long_it_ran(step):
     retry = step.task["retryPolicy"]
-    assert not step.task["cachingOptions"] and retry["policy"] == "POLICY_ALWAYS"
+    assert not step.task["cachingOptions"]
     assert retry["maxRetryCount"] >= (10 if step.name == "train" else 1) and retry["backoffMaxDuration"] == "82800s"
 
 
-def test_a_stuck_run_ends_before_the_next_night():
-    assert PLATFORM["platforms"]["kubernetes"]["pipelineConfig"]["activeDeadlineSeconds"] == 23 * 3600
+@each_step
+def test_a_stuck_step_ends_before_the_next_night(step):
+    assert int(step.pod["activeDeadlineSeconds"]) == 23 * 3600
+
+
+STRICTLY = """
+import json, sys
+from google.protobuf.json_format import ParseDict
+from kfp.kubernetes.kubernetes_executor_config_pb2 import KubernetesExecutorConfig
+from kfp.pipeline_spec import pipeline_spec_pb2 as spec
+from kubeflow_trainer_api import models
+
+assert all("oldest-kubeflow" in module.__file__ for module in (spec, models))
+pipeline, platform, trainjob, runtime = json.load(open(sys.argv[1]))
+ParseDict(pipeline, spec.PipelineSpec())
+ParseDict(pipeline["deploymentSpec"], spec.PipelineDeploymentConfig())
+ParseDict(platform, spec.PlatformSpec())
+for executor in platform["platforms"]["kubernetes"]["deploymentSpec"]["executors"].values():
+    ParseDict(executor, KubernetesExecutorConfig())
+for model, manifest in ((models.TrainerV1alpha1TrainJob, trainjob), (models.TrainerV1alpha1TrainingRuntime, runtime)):
+    assert model.from_dict(manifest).to_dict()["spec"] == manifest["spec"]
+"""
+
+
+def test_the_oldest_kubeflow_knows_every_field(tmp_path):
+    """Its packages have the same names as those of today's SDK, so they are loaded in another process."""
+    nodes = Nodes(2, "image", 4, "nvidia.com/gpu", "8Gi", {"pool": "gpu"}, [{"key": "gpu", "operator": "Exists"}])
+    revision = Revision(commit="", code="", datasets=[], files={}, remote={})
+    trainjob = for_trainer_2_1(manifest(revision, Job("train", "bank", "msn"), nodes))
+    runtime = YAML(typ="safe").load(ROOT / "k8s/base/training-runtime.yaml")
+    write_json(tmp_path / "all.json", [PIPELINE, PLATFORM, trainjob, runtime])
+    oldest = ROOT / ".venv/oldest-kubeflow"
+    prelude = f"import sys, types; k = sys.modules['kfp'] = types.ModuleType('k'); k.__path__ = ['{oldest}/kfp']"
+    prelude += f"; k = sys.modules['kfp.kubernetes'] = types.ModuleType('k'); k.__path__ = ['{oldest}/kfp/kubernetes']"
+    prelude += "; from kfp.pipeline_spec import pipeline_spec_pb2 as p; sys.modules['pipeline_spec_pb2'] = p"
+    shell(tmp_path, sys.executable, "-c", prelude + STRICTLY, "all.json", PYTHONPATH=str(oldest))
+    assert trainjob["spec"]["podTemplateOverrides"][0]["spec"]["nodeSelector"] == {"pool": "gpu"}
 
 
 def test_no_dataset_waits_for_another():

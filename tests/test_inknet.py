@@ -48,7 +48,7 @@ def test_it_learns(data, tmp_path):
     assert result["random_eer"] < 0.1
 
 
-def test_training_starts_from_the_hubs_weights(data, tmp_path):
+def test_training_starts_from_the_hubs_weights(hub, data, tmp_path):
     frozen = Train(steps=1, learning_rate=0, muon_learning_rate=0)
     model, _ = fit(Inknet(backbone=ON_THE_HUB), data, frozen, CPU, Checkpoint(tmp_path / "checkpoint", ""))
     weights, ink = load_file(download(ON_THE_HUB)), torch.rand(1, 1, 32, 32)
@@ -57,7 +57,7 @@ def test_training_starts_from_the_hubs_weights(data, tmp_path):
     torch.testing.assert_close(model.backbone.conv1(ink), as_a_photograph)
 
 
-def test_a_training_that_does_not_beat_its_start_is_not_kept(data, tmp_path):
+def test_a_training_that_does_not_beat_its_start_is_not_kept(hub, data, tmp_path):
     untrained, ruined = (
         fit(Inknet(), data, recipe, CPU, Checkpoint(tmp_path / str(recipe.steps), ""))
         for recipe in (Train(steps=0), Train(steps=2, validations=1, learning_rate=1, muon_learning_rate=5))
@@ -66,7 +66,7 @@ def test_a_training_that_does_not_beat_its_start_is_not_kept(data, tmp_path):
     torch.testing.assert_close(ruined[0].state_dict(), untrained[0].state_dict())
 
 
-def test_without_a_network_a_cached_revision_loads_and_another_says_what_to_do():
+def test_without_a_network_a_cached_revision_loads_and_another_says_what_to_do(hub):
     revision = download(ON_THE_HUB).parent.name
     script = f"from inkproof.models.pretrained import download as d; print(d('{ON_THE_HUB}@{revision}').name); d('a/b')"
     output = shell(".", sys.executable, "-c", script, status=1, HF_HUB_OFFLINE="1")

@@ -65,7 +65,7 @@ def test_layouts_are_recognised(tmp_path, name, expected):
         (["G001/1.png", "F001/1.png"], "forgeries of 'G001'"),
         (["001/1.png", "001f/1.png"], "forgeries of '001'"),
         (["001/g_001_1.png", "001/f_001_1.png", "002/1.png"], "named like a forgery"),
-        (["001/c-001-01.png", "001/cf-001-01.png", "002/1.png"], "named like a forgery"),
+        (["001/1.png", "001/cf-001-01.png", "002/1.png"], "named like a forgery"),
         (["001/s001g1.png", "001/s001f1.png", "002/1.png"], "named like a forgery"),
         (["dataset1/real/1.png", "dataset2/forge/1.png"], "no folder names a writer"),
         (["forgeries_2024/a/1.png", "forgeries_2024/b/1.png"], "may not hold genuine"),
@@ -74,7 +74,7 @@ def test_layouts_are_recognised(tmp_path, name, expected):
         (["01/1.png", "1/1.png"], "may be one"),
         (["original_1_1.png", "original_1_2.png", "other.png"], "named otherwise"),
         (["Bengali/1/B-S-1-G-01.tif", "Hindi/1/H-S-1-G-01.tif"], "bhsig-b or bhsig-h"),
-        ({"a/1.png": b"", "b/1.png": b"", "t.csv": b"name,bad\n1.png,1"}, "t.csv has no rows"),
+        ({"a/1.png": b"", "b/1.png": b"", "t.csv": b"name,bad\n1.png,1"}, "t.csv may hold labels"),
         (["notes.txt"], "no images"),
     ],
 )
@@ -145,7 +145,7 @@ IMAGES = {"img/1.png": b"1", "img/2.png": b"2"}
 )
 def test_manifests_as_people_save_them(tmp_path, text):
     expected = {"img/1.png": ("007", G), "img/2.png": ("007", F)}
-    assert read(tmp_path, IMAGES | {"list.CSV": text.encode()}) == ("CSV manifest", expected)
+    assert read(tmp_path, IMAGES | {"list.CSV": text.encode()}) == ("manifest", expected)
 
 
 @pytest.mark.parametrize(
@@ -154,7 +154,7 @@ def test_manifests_as_people_save_them(tmp_path, text):
         (b"path,writer,label\nimg/1.png,a,1\n", "line 2: the label '1' is unclear"),
         (b"path,writer,label\nimg/1.png,a\n", "line 2: the label is empty"),
         (b"path,writer,is_forged\nimg/1.png,a,yes\n", "may hold labels"),
-        (b"path,writer,y\nimg/1.png,a,0\nimg/2.png,a,1\n", "may hold labels"),
+        (b"path,writer,ok\nimg/1.png,a,0\nimg/2.png,a,1\n", "may hold labels"),
         (b"path,writer,category\nimg/1.png,a,G\nimg/2.png,a,F\n", "may hold labels"),
         (b"path,writer,verdict\nimg/1.png,a,forged\n", "may hold labels"),
         (b"path,writer\nimg/1.png,a\nimg/3.png,a\n", "line 3: 'img/3.png' is not a file"),

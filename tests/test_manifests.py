@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 from inkproof.cluster.revision import Revision
 from inkproof.cluster.trainjob import Nodes, manifest
 from inkproof.workspace.jobs import Job
-from tests.helpers import ROOT
+from tests.helpers import ROOT, shell
 from tests.servers import api_server
 
 OVERLAYS = sorted(f"k8s/overlays/{folder.name}" for folder in (ROOT / "k8s/overlays").iterdir())
@@ -118,3 +118,29 @@ def test_a_trainjob_is_rejoined_kept_if_it_fails_replaced_and_deleted_on_termina
     step.terminate()
     assert step.wait(30) == 143 and not cluster.get("trainjob", name) and replaced != first
     assert wanted["spec"]["trainer"]["resourcesPerNode"]["limits"]["nvidia.com/gpu"] == "4"
+
+
+def test_a_trainjob_belongs_to_its_workflow_and_suits_the_installed_trainer(cluster):
+    fields = {
+        name: {"x-kubernetes-preserve-unknown-fields": True}
+        for name in ("runtimeRef", "trainer", "podTemplateOverrides")
+    }
+    schema = {"type": "object", "properties": {"spec": {"type": "object", "properties": fields}}}
+    patch = [{"op": "replace", "path": "/spec/versions/0/schema/openAPIV3Schema", "value": schema}]
+    cluster.kubectl("patch", "crd", "trainjobs.trainer.kubeflow.org", "--type=json", "--patch", json.dumps(patch))
+    owner = {"apiVersion": "argoproj.io/v1alpha1", "kind": "Workflow", "name": "run", "uid": "1234"}
+    cluster.kubectl("label", "namespace", "inkproof", "pod-security.kubernetes.io/enforce-")
+    cluster.apply({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}})
+    pod = {
+        "metadata": {"name": "step", "ownerReferences": [owner]},
+        "spec": {"containers": [{"name": "a", "image": "a"}]},
+    }
+    cluster.apply(pod | {"apiVersion": "v1", "kind": "Pod"})
+    revision = Revision(commit="old", code="", datasets=[], files={}, remote={})
+    wanted = manifest(revision, Job("train", "bank", "msn"), Nodes(2, "i", 1, "a/gpu", "8Gi", {"pool": "gpu"}, []))
+    program = "import os, time; from inkproof.cluster import trainjob; time.sleep(1); beats = iter([0])\n"
+    program += f"trainjob.run_to_the_end({wanted}, 'inkproof', 'step', lambda: next(beats, 1) and os._exit(0))"
+    shell(ROOT, sys.executable, "-c", program, KUBECONFIG=cluster.admin)
+    made = cluster.get("trainjob", wanted["metadata"]["name"])
+    assert made["metadata"]["ownerReferences"] == [owner]
+    assert made["spec"]["podTemplateOverrides"][0]["spec"]["nodeSelector"] == {"pool": "gpu"}

@@ -17,6 +17,7 @@ from inkproof import InputError, Verifier
 from inkproof.config import Promote
 from inkproof.data.prepared import read_pairing
 from inkproof.evaluation.contest import compared
+from inkproof.evaluation.reliance import failed_gate
 from inkproof.models.card import identity, read_card
 from inkproof.registry import champion
 from inkproof.registry.promotion import Evidence, consider
@@ -69,9 +70,9 @@ class Registry:
 
     def offer(self, model, eers=GOOD_EERS, shortcut=None, **settings):
         version = self.add(model)
-        consider(
-            version, Promote(**settings), Evidence(eers, self.data / "raw/demo", self.data / "pairs/demo", shortcut)
-        )
+        figures = {kind: {"eer": eer} for kind, eer in eers.items()} | {"stranger_eer": None}
+        fault = shortcut or failed_gate({"skilled": {"eer": None}} | figures, Promote(**settings))
+        consider(version, Promote(**settings), Evidence(self.data / "raw/demo", self.data / "pairs/demo", fault))
         return self.tags(version.version)["inkproof.decision"]
 
     def tags(self, number):

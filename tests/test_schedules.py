@@ -154,3 +154,9 @@ def test_a_crontab_keeps_its_meaning(crontab, expected):
 def test_a_crontab_that_would_be_misread_or_never_fire_is_refused(crontab):
     with pytest.raises(InputError):
         for_kubeflow(crontab)
+
+
+@pytest.mark.parametrize("command", [["upload"], ["submit", CPU]])
+def test_a_server_that_would_drop_the_pods_settings_is_refused(pipelines, server, command):
+    server.tag = "2.15.2"
+    assert "needs 2.16 or later" in pipelines(*command, status=2) and not server.stored["versions"]

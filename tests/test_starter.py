@@ -19,6 +19,7 @@ from inkproof.models.saved import SavedModel
 from inkproof.models.starter import STATISTICS
 from tests.helpers import ROOT, set_params, shell
 
+pytestmark = pytest.mark.usefixtures("hub")
 SAMPLES = ROOT / "docs/samples"
 
 

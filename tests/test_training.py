@@ -1,17 +1,22 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
-from inkproof.config import Msn, Synthetic, Train
+from inkproof.config import Msn, Settings, Synthetic, Train
 from inkproof.data.prepared import Part
 from inkproof.data.synthetic import generate
 from inkproof.errors import InputError
 from inkproof.evaluation.protocol import choose_threshold, encode_split, equal_error_rates, score_split, selection_error
-from inkproof.training.batches import Batches
+from inkproof.models.architectures import build
+from inkproof.models.base import SignatureModel
+from inkproof.training.augment import augment
+from inkproof.training.batches import Batch, Batches
 from inkproof.training.checkpoint import Checkpoint
+from inkproof.training.learner import Learner
 from inkproof.training.loop import fit
 from inkproof.training.losses import pair_loss
 from inkproof.training.muon import orthogonalised
@@ -111,3 +116,18 @@ def test_the_generator_is_seeded(tmp_path):
     for name, seed in (("a", 0), ("b", 0), ("c", 1)):
         generate(tmp_path / name, Synthetic(writers=2, genuine=2, forged=1, seed=seed))
     assert snapshot(tmp_path / "a") == snapshot(tmp_path / "b") != snapshot(tmp_path / "c")
+
+
+@pytest.mark.parametrize("name", ["msn", "idn", "inknet"])
+def test_a_step_keeps_every_tensor_on_the_models_device(name, data):
+    """The `meta` device refuses to mix with the CPU, as a GPU does."""
+    device, recipe, rng = torch.device("meta"), Settings().recipe_of(name), np.random.default_rng(0)
+    batches = Batches(data.lessons, recipe, torch.device("cpu"))
+    learner = Learner(model := build(Settings().design_of(name), device), batches.identities, recipe)
+    if name == "idn":  # meta tensors have no values for `torch.unique` to go by
+        model.compare_rows = partial(SignatureModel.compare_rows, model)
+    batch = Batch(*(each.to(device) for each in batches.draw(rng)))
+    loss = learner.learn(augment(batch.images, recipe, 1, rng), batch, 1)
+    assert loss.is_meta and all(
+        each.is_meta for each in learner.optimisers[0].state[next(iter(learner.optimisers[0].state))].values()
+    )

@@ -15,10 +15,11 @@ from benchmarks import plain
 from benchmarks.cells import apart
 from benchmarks.speed.timing import Row, median_seconds, prepared, seconds
 from inkproof.allocator import keep_freed_memory
-from inkproof.config import DESIGNS, Settings
+from inkproof.config import DESIGNS, Settings, Synthetic
 from inkproof.data.pairs import RANDOM, Rows, make_pairs
 from inkproof.data.prepared import Prepared
 from inkproof.data.splits import TRAIN
+from inkproof.data.synthetic import generate
 from inkproof.imaging.decode import Pixels
 from inkproof.models.architectures import ARCHITECTURES, build
 from inkproof.models.inference import as_input, encode, score_pairs
@@ -26,14 +27,18 @@ from inkproof.models.runtime import best_device, mixed_precision
 from inkproof.training.augment import augment
 from inkproof.training.batches import Batches
 from inkproof.training.learner import Learner
+from inkproof.workspace import paths
 
 FULL_SIZE = (155, 220)
+DATASET = "synthetic"  # a network takes as long on any image
 PLAIN_BATCHES = 3  # timed after a warm-up; every batch costs the same
 PLAIN = "the plain form"
 
 
 def rows(archives: Path | None) -> Iterator[Row]:
-    data, device = prepared("bhsig-b", *FULL_SIZE, archives), best_device().type
+    if not paths.raw(DATASET).exists():
+        generate(paths.raw(DATASET), Synthetic(writers=60, genuine=24, forged=24))
+    data, device = prepared(DATASET, *FULL_SIZE), best_device().type
     # A GPU needs more than one writer to fill it.
     images, pairs = _protocol_pairs(data, writers=40 if device == "cuda" else 1)
     given = f"{len(pairs)} pairs of {len(images)} images, 155x220"
@@ -50,7 +55,7 @@ def rows(archives: Path | None) -> Iterator[Row]:
     steps = math.ceil(len(data.to_learn) / 32)
     step, busy = apart(_stepping, steps if device == "cuda" else 3)
     epoch = len(_protocol_pairs(data, writers=40)[1]) / apart(_plainly, "msn", images, pairs, True)
-    given = f"BHSig-B's {len(data.to_learn)} training images, 155x220"
+    given = f"{len(data.to_learn)} training images, 155x220"
     yield Row("msn epoch", given, "s", steps * step, f"{PLAIN}, over their protocol pairs", epoch, device)
     if device == "cuda":
         yield Row("msn training step, GPU busy", given, "ms", 1000 * busy, "the step's wall time", 1000 * step, device)
@@ -121,7 +126,7 @@ def _stepping(steps: int) -> tuple[float, float]:
     """The seconds of a whole step at full size, and those in which a GPU works."""
     keep_freed_memory()
     device, recipe, rng = best_device(), Settings().recipe_of("msn"), np.random.default_rng(0)
-    batches = Batches(prepared("bhsig-b", *FULL_SIZE).lessons, recipe, device)
+    batches = Batches(prepared(DATASET, *FULL_SIZE).lessons, recipe, device)
     learner = Learner(build(DESIGNS["msn"](), device), batches.identities, recipe)
 
     def run(count: int) -> None:

@@ -34,7 +34,8 @@ spec:
                       securityContext:
                         runAsNonRoot: true
                         allowPrivilegeEscalation: false
+                        readOnlyRootFilesystem: true
                         capabilities: {drop: [ALL]}
                         seccompProfile: {type: RuntimeDefault}
-                      volumeMounts: [{name: shm, mountPath: /dev/shm}]
-                  volumes: [{name: shm, emptyDir: {medium: Memory, sizeLimit: 2Gi}}]
+                      volumeMounts: [{name: shm, mountPath: /dev/shm}, {name: scratch, mountPath: /tmp}]
+                  volumes: [{name: shm, emptyDir: {medium: Memory, sizeLimit: 2Gi}}, {name: scratch, emptyDir: {}}]

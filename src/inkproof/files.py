@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from inkproof import git
 from inkproof.errors import InputError, Unreadable
 
 MAX_FILE_BYTES = 256 << 20
@@ -38,13 +39,28 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def partial_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.partial")
+
+
+def keep_out_of_git(path: Path) -> None:
+    """Hide an output from git, with what a killed write would leave of it."""
+    if path.exists() and git.is_tracked(path):
+        raise InputError(f"git tracks {path}, which holds personal data: `git rm --cached` it, or choose another place")
+    git.hide([path, partial_of(path)])
+
+
 @contextmanager
 def replacing(path: Path, private: bool = False) -> Iterator[Path]:
-    """Yield a path to write; it takes the place of `path` only once it is whole."""
+    """Yield a path to write; it takes the place of `path` only once it is whole.
+
+    A `private` file is readable by its owner alone, and hidden from any git repository that it lies in.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
+    partial = partial_of(path)
     try:
         if private:
+            keep_out_of_git(path)
             partial.unlink(missing_ok=True)
             partial.touch(0o600)
         with naming_the_file(path):

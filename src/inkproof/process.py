@@ -13,6 +13,7 @@ ENVIRONMENT = {
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # the default holds up training for minutes when the server is down
     "MLFLOW_LOGGING_LEVEL": "WARNING",
+    "TORCH_DISABLE_NATIVE_JIT": "1",  # or one of inknet's products goes to Triton, which needs a C compiler
 }
 
 naming_people = logging.getLogger("inkproof.names")  # for messages that hold scans' paths

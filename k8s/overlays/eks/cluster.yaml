@@ -12,7 +12,7 @@ addons:
 managedNodeGroups:
   - {name: cpu, instanceType: m6i.2xlarge, desiredCapacity: 3, volumeSize: 100}
   - name: gpu
-    instanceTypes: [g6.2xlarge]  # one L4, 32 GiB
+    instanceTypes: [g5.2xlarge]  # one A10G, 32 GiB; not every region has every GPU type
     spot: true
     minSize: 0
     maxSize: 4

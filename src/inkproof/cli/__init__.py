@@ -1,5 +1,6 @@
 """The `inkproof` command. A verb's module is imported only when it runs, so that `--help` stays quick."""
 
+import signal
 import sys
 import traceback
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from inkproof.errors import InputError
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser().parse_args(argv)
     process.set_up()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))  # so that partial files are removed
     try:
         module, function = arguments.run.split(".")
         return int(getattr(process.load(f"inkproof.cli.{module}"), function)(arguments) or 0)

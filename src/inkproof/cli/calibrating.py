@@ -16,11 +16,11 @@ from inkproof.evaluation import backtest as backtesting
 from inkproof.evaluation.portable import rules_of
 from inkproof.evaluation.report import table
 from inkproof.evaluation.trials import REPORTED_REFERENCES
+from inkproof.files import keep_out_of_git
 from inkproof.imaging.preprocess import preprocess
 from inkproof.models.card import Card
 from inkproof.models.lineage import new_to
 from inkproof.training.recalibration import recalibrated
-from inkproof.workspace.ignore import keep_output_out_of_git
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ def calibrate(arguments: Namespace) -> None:
         model = recalibrated(model, scans)
     except InputError as error:
         raise InputError(f"{arguments.source}: {error}") from error
-    keep_output_out_of_git(out)
+    keep_out_of_git(out)
     try:
         model.save(out)
     except BaseException:

@@ -7,7 +7,10 @@ from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
 
+from PIL.PngImagePlugin import PngInfo
+
 from inkproof.allocator import keep_freed_memory
+from inkproof.cli import outputs
 from inkproof.cli.extras import require
 from inkproof.cli.outputs import prepare_out
 from inkproof.errors import InputError, some
@@ -17,7 +20,6 @@ from inkproof.models.card import CARD, WEIGHTS
 from inkproof.verifier.batch import score_csv
 from inkproof.verifier.enrolment import holds_an_enrolment
 from inkproof.verifier.verifier import Verifier
-from inkproof.workspace.ignore import keep_output_out_of_git
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +29,7 @@ MIN_TOKEN_LENGTH = 24
 def verify(arguments: Namespace) -> int:
     query = _scan(arguments.query, arguments)
     if arguments.explain:
-        prepare_out(arguments.explain, [arguments.query, *arguments.reference])
+        prepare_out(arguments.explain, outputs.PICTURE, [arguments.query, *arguments.reference])
     with load_verifier(arguments).remembering() as verifier:
         try:
             verdict = verifier.verify(query, arguments.reference)
@@ -37,8 +39,9 @@ def verify(arguments: Namespace) -> int:
             raise
         if arguments.explain:
             picture = verifier.explain(query, arguments.reference)
+            (mark := PngInfo()).add_text("Software", "inkproof")
             with replacing(arguments.explain, private=True) as partial:
-                picture.save(partial, "PNG")
+                picture.save(partial, "PNG", pnginfo=mark)
     if arguments.json:
         print(json.dumps(asdict(verdict), indent=2))
     else:
@@ -68,7 +71,6 @@ def enrol(arguments: Namespace) -> None:
             raise InputError(f"{out} exists: list it among the images to add to it, or give --replace")
     verifier = load_verifier(arguments)
     enrolment = verifier.enrol([_scan(path, arguments) for path in arguments.images])
-    keep_output_out_of_git(out)
     enrolment.save(out)
     log.info("%s holds %d distinct references.", out, len(enrolment))
     if enrolment.disagreeing:
@@ -78,9 +80,11 @@ def enrol(arguments: Namespace) -> None:
 
 
 def score(arguments: Namespace) -> None:
-    prepare_out(arguments.out, [arguments.pairs])
+    prepare_out(arguments.out, outputs.SCORES, [arguments.pairs])
     counts = score_csv(load_verifier(arguments), arguments.pairs, arguments.out)
     log.info("%s: %s", arguments.out, ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common()))
+    if set(counts) == {"error"}:
+        raise InputError(f"no row of {arguments.pairs} could be judged: {arguments.out} gives each one's cause")
 
 
 def serve(arguments: Namespace) -> None:
@@ -101,7 +105,9 @@ def export(arguments: Namespace) -> None:
     require("onnxscript")
     from inkproof.verifier.export import export_onnx
 
-    prepare_out(arguments.out, [Path(arguments.model, name) for name in (CARD, WEIGHTS) if arguments.model])
+    prepare_out(
+        arguments.out, outputs.ONNX, [Path(arguments.model, name) for name in (CARD, WEIGHTS) if arguments.model]
+    )
     export_onnx(load_verifier(arguments), arguments.out)
 
 

@@ -29,8 +29,15 @@ def import_(arguments: Namespace) -> None:
 
 def plan(arguments: Namespace) -> None:
     from inkproof.workspace import pipeline
+    from inkproof.workspace.ignore import keep_data_out_of_git
+    from inkproof.workspace.pointers import check_matches_pointer
+    from inkproof.workspace.unused import check_changes_take_effect
 
-    pipeline.plan(pinned_params(), arguments.check)
+    pipeline.plan(params := pinned_params(), arguments.check)
+    keep_data_out_of_git()
+    check_changes_take_effect()
+    for dataset in params:
+        check_matches_pointer(dataset)
 
 
 def adopt(arguments: Namespace) -> None:
@@ -50,6 +57,7 @@ def settings_of(dataset: str) -> Settings:
 def stage(arguments: Namespace) -> None:
     from inkproof import stages
     from inkproof.workspace.jobs import Job
+    from inkproof.workspace.pointers import check_matches_pointer
 
     settings, job = settings_of(arguments.dataset), Job(arguments.stage, arguments.dataset)
     if kind := arguments.variant_kind:
@@ -57,6 +65,8 @@ def stage(arguments: Namespace) -> None:
         if arguments.variant not in known:
             raise InputError(f"{PARAMS} has no {kind} {arguments.variant!r} for this dataset, only {some(known)}")
         job = job._replace(variant=arguments.variant)
+    if job.stage == "preprocess":
+        check_matches_pointer(job.dataset)
     if job.stage == "borrow":
         if arguments.lender not in settings.lenders_of(job.dataset, job.variant):
             raise InputError(f"{PARAMS} does not have {arguments.lender!r} in `also_on` for this dataset and model")

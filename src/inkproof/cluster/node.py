@@ -9,6 +9,7 @@ from inkproof.cluster.revision import Revision
 
 def main(revision: str, dataset: str, model: str, gpus: str) -> None:
     with opened(Revision.model_validate_json(b64decode(revision)), dataset) as pod:
+        pod.heartbeat(model).stop_when_stale()
         pod.train(model, int(gpus))
 
 

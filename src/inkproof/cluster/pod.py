@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from inkproof import process, stages
 from inkproof.cluster.bucket import Bucket
+from inkproof.cluster.heartbeat import Heartbeat
 from inkproof.cluster.receipts import Receipts
 from inkproof.cluster.revision import Revision
 from inkproof.errors import InputError
@@ -35,6 +36,9 @@ class Pod:
     def job(self, stage: str, variant: str = "") -> Job:
         return Job(stage, self.dataset, variant)
 
+    def heartbeat(self, model: str) -> Heartbeat:
+        return Heartbeat(self.receipts.bucket, self.receipts.key(self.job("train", model)))
+
     def is_done(self, job: Job) -> bool:
         if receipt := self.receipts.find(job):
             log.info("%s is unchanged since commit %s", job, receipt.commit)
@@ -58,6 +62,8 @@ class Pod:
         """With a process for each GPU. As a node of a TrainJob, `torchrun` finds the others through PET_ variables."""
         if self.is_done(job := self.job("train", model)):
             return
+        if gpus:  # in another process, so that this one holds none of the GPU's memory
+            subprocess.run([sys.executable, "-m", "inkproof.models.gpu"], check=True)
         self.receipts.pull_inputs(job)
         log.info("Running %s", job)
         bucket, checkpoint = self.receipts.bucket, f"checkpoints/{self.receipts.key(job)}.pt"
@@ -92,7 +98,11 @@ def opened(revision: Revision, dataset: str) -> Iterator[Pod]:
     process.set_up()
     process.naming_people.disabled = True  # Kubeflow stores each pod's log
     if not os.environ.get("MLFLOW_TRACKING_URI"):
-        raise InputError("MLFLOW_TRACKING_URI is not set, so runs and models would vanish with this step")
+        raise InputError(
+            "MLFLOW_TRACKING_URI is not set, so runs and models would vanish with this step. In a pod it comes from "
+            "the pipeline's platform settings, with its Secrets and placement: Kubeflow drops all of those if it "
+            "does not know one, so check that Pipelines is 2.16 or later"
+        )
     with (revision := revision.pinned(dataset)).workspace() as params:
         yield Pod(revision, dataset, Receipts(params, Bucket()))
 

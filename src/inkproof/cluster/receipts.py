@@ -124,4 +124,5 @@ def _raw_hash(dataset: str) -> str:
 def _kept_in_git(job: Job) -> list[Path]:
     if job.stage == "preprocess":
         return [paths.audit(job.dataset, job.variant)]
-    return [paths.Reports(job.dataset, job.variant).metrics] if job.stage == "evaluate" else []
+    reports = paths.Reports(job.dataset, job.variant)
+    return [reports.metrics, reports.headline] if job.stage == "evaluate" else []

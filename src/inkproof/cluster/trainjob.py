@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from base64 import b64encode
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from http import HTTPStatus
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 GROUP, VERSION, PLURAL = "trainer.kubeflow.org", "v1alpha1", "trainjobs"
 RUNTIME = "inkproof"  # k8s/base defines it, with the Secrets and the security context
 POLL_SECONDS = 2
-# Of a run and of a TrainJob. A pod that is never scheduled must not block tomorrow's run, which resumes any training.
+# Of a step and of a TrainJob. One that hangs must not block tomorrow's run, which resumes any training.
 DEADLINE_SECONDS = 23 * 3600
 
 
@@ -60,10 +61,28 @@ def manifest(revision: Revision, job: Job, nodes: Nodes) -> dict[str, Any]:
     return {"apiVersion": f"{GROUP}/{VERSION}", "kind": "TrainJob", "metadata": metadata, "spec": spec}
 
 
-def run_to_the_end(wanted: dict[str, Any], namespace: str) -> None:
-    """A failed TrainJob stays, for its logs, until the next attempt."""
+def for_trainer_2_1(wanted: dict[str, Any]) -> dict[str, Any]:
+    """Return the TrainJob in the fields of Trainer 2.1, which has neither patches nor a deadline."""
+    spec = {key: value for key, value in wanted["spec"].items() if key != "activeDeadlineSeconds"}
+    [node] = spec.pop("runtimePatches")[0]["trainingRuntimeSpec"]["template"]["spec"]["replicatedJobs"]
+    override = {"targetJobs": [{"name": node["name"]}], "spec": node["template"]["spec"]["template"]["spec"]}
+    return wanted | {"spec": spec | {"podTemplateOverrides": [override]}}
+
+
+def run_to_the_end(
+    wanted: dict[str, Any], namespace: str, pod: str | None = None, beat: Callable[[], None] = lambda: None
+) -> None:
+    """Create the TrainJob under the workflow of this `pod`, and call `beat` now and then until it ends.
+
+    A failed TrainJob stays, for its logs, until the next attempt.
+    """
     config.load_config()
+    if pod:
+        owners = client.CoreV1Api().read_namespaced_pod(pod, namespace).metadata.owner_references or []
+        references = [{"apiVersion": o.api_version, "kind": o.kind, "name": o.name, "uid": o.uid} for o in owners]
+        wanted = wanted | {"metadata": wanted["metadata"] | {"ownerReferences": references}}
     trainjob = _TrainJob(wanted, namespace)
+    beat()
     if trainjob.state() in ("Failed", "Complete"):
         trainjob.delete()
         while trainjob.state() != "Absent":
@@ -74,6 +93,7 @@ def run_to_the_end(wanted: dict[str, Any], namespace: str) -> None:
             trainjob.create()
         log.info("Waiting for the TrainJob %s", trainjob.name)
         while (state := trainjob.state()) == "Active":
+            beat()
             time.sleep(POLL_SECONDS)
     except SystemExit:  # a terminated run must not go on holding GPUs
         trainjob.delete()
@@ -91,9 +111,21 @@ class _TrainJob:
             (GROUP, VERSION, namespace, PLURAL),
             wanted["metadata"]["name"],
         )
-        self.create = partial(api.create_namespaced_custom_object, *place, wanted)
+        # Strictly, or the server would drop the fields that its Trainer lacks, the placement among them.
+        self._wanted, self._create = (
+            wanted,
+            partial(api.create_namespaced_custom_object, *place, field_validation="Strict"),
+        )
         self._get = partial(api.get_namespaced_custom_object, *place, self.name)
         self._delete = partial(api.delete_namespaced_custom_object, *place, self.name)
+
+    def create(self) -> None:
+        try:
+            self._create(self._wanted)
+        except ApiException as error:
+            if error.status != HTTPStatus.BAD_REQUEST or "spec.runtimePatches" not in str(error.body):
+                raise
+            self._create(for_trainer_2_1(self._wanted))
 
     def state(self) -> str:
         try:

@@ -10,6 +10,7 @@ import pandas as pd
 from inkproof.config import Audit, Profile
 from inkproof.cores import on_all_cores
 from inkproof.data.arrays import writing_images
+from inkproof.data.labels import is_unskilled
 from inkproof.data.prepared import pixel_hash
 from inkproof.errors import InputError, UnusableImage, some
 from inkproof.files import bytes_digest
@@ -17,7 +18,7 @@ from inkproof.imaging.decode import decode
 from inkproof.imaging.preprocess import preprocess_decoded
 from inkproof.imaging.statistics import STATISTICS, statistics
 
-KEPT, DUPLICATE, CONFLICT, UNREADABLE = "kept", "duplicate", "conflict", "unreadable"
+KEPT, DUPLICATE, CONFLICT, UNREADABLE, UNSKILLED = STATUSES = "kept", "duplicate", "conflict", "unreadable", "unskilled"
 
 
 def preprocess_all(raw: Path, manifest: pd.DataFrame, profile: Profile, out: Path) -> pd.DataFrame:
@@ -47,9 +48,12 @@ def _read_unchanged(path: Path, sha256: str) -> bytes:
     return data
 
 
-def judge(manifest: pd.DataFrame, outcomes: pd.DataFrame, settings: Audit) -> pd.DataFrame:
+def judge(manifest: pd.DataFrame, outcomes: pd.DataFrame, settings: Audit, layout: str) -> pd.DataFrame:
     """The manifest with each image's `status`, and the `cause` if it is not kept."""
     table = manifest.assign(status=np.where(outcomes.cause == "", KEPT, UNREADABLE), cause=outcomes.cause)
+    # Counted as skilled, they would flatter the figures. Nor is it known whose hand they are, so no split is safe.
+    kinds = [kind for kind in set(table.forgery_kind) if is_unskilled(kind, layout)]
+    table.loc[table.forgery_kind.isin(kinds), ["status", "cause"]] = [UNSKILLED, "not a skilled forgery"]
     if settings.duplicates == "keep":
         return table
     # Compared after preprocessing, so that another file format or margin does not hide a copy.
@@ -67,7 +71,7 @@ def judge(manifest: pd.DataFrame, outcomes: pd.DataFrame, settings: Audit) -> pd
 
 def summarise(table: pd.DataFrame) -> dict[str, Any]:
     """Counts only: this goes into git."""
-    counts = {status: int((table.status == status).sum()) for status in (KEPT, DUPLICATE, CONFLICT, UNREADABLE)}
+    counts = {status: int((table.status == status).sum()) for status in STATUSES}
     return {
         "images": len(table),
         **counts,

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from inkproof.data.labels import (
     casts_doubt,
+    forgery_kind,
     is_generic,
     is_neutral,
     label_of,
@@ -17,7 +18,7 @@ from inkproof.data.labels import (
 from inkproof.data.manifest import FORGED, GENUINE, Entry, Layout
 from inkproof.errors import InputError, some
 
-WAYS_OUT = "Say how to read the paths with --pattern, or add a UTF-8 CSV manifest with the columns path, writer, label"
+WAYS_OUT = "Say how to read the paths with --pattern, or add a manifest with the columns path, writer, label"
 
 
 def read_folders(images: list[str], source_name: str, may_be_one_writer: bool) -> Layout:
@@ -47,8 +48,9 @@ def read_folders(images: list[str], source_name: str, may_be_one_writer: bool) -
         writer, label, _ = read[posixpath.dirname(path)]
         if label != FORGED and named_like_a_forgery(path, writer):
             raise InputError(f"{path} is named like a forgery, but its folder is not. {WAYS_OUT}")
-        entries.append(Entry.of(path, writer, label or GENUINE))
-    return Layout(" and ".join(sorted(forms - {"WRITER/*"})) or "WRITER/*", entries)
+        kind = forgery_kind(" ".join(filter(label_of, path.split("/")[:-1])))
+        entries.append(Entry.of(path, writer, label or GENUINE, forgery_kind=kind))
+    return Layout(" and ".join(sorted(forms - {"WRITER/*"})) or "WRITER/*", entries, {}, forms != {"WRITER/*"})
 
 
 class _Folder(NamedTuple):

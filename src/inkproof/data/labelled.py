@@ -46,7 +46,7 @@ def read_labelled(location: Path, pattern: str | None, preprocess: Callable[[byt
         pixels = joined(usable(), len(layout.entries))
 
     outcomes = pd.DataFrame(rows)
-    table = audit.judge(outcomes.drop(columns=["pixels", "cause"]), outcomes, Audit())
+    table = audit.judge(outcomes.drop(columns=["pixels", "cause"]), outcomes, Audit(), layout.name)
     if faults := audit.unusable(table):
         naming_people.warning("Left out: %s", faults)
     if (share := audit.summarise(table)["unusable_share"]) > Audit().max_unusable:

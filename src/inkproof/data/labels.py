@@ -18,7 +18,9 @@ _PARTS |= {"fold", "batch", "part"}
 _CONTENTS = {"offline", "online", "full", "signature", "signatures", "sig", "sigs", "image", "images", "scan", "scans"}
 _CONTENTS |= {"data", "dataset", "set", "samples", "all"}
 _UNCLEAR = {"questioned", "disputed", "disguised", "query", "queries", "unknown", "true", "false", "good", "bad"}
-_UNCLEAR |= {"positive", "negative", "pos", "neg", "random", "simple", "invalid"}
+_UNCLEAR |= {"positive", "negative", "pos", "neg", "random", "simple", "unskilled", "invalid"}
+_SKILLED_KINDS = {"skilled", "simulated", "traced", "tracing", "freehand", "practised", "practiced", "opposite"}
+_UNSKILLED_KINDS = {"random", "simple", "unskilled", "casual", "blind", "naive", "zero"}
 
 
 def words(name: str) -> list[str]:
@@ -27,6 +29,17 @@ def words(name: str) -> list[str]:
 
 def labels_in(name: str) -> set[str]:
     return {_LABELS[word] for word in words(name) if word in _LABELS}
+
+
+def forgery_kind(text: str) -> str:
+    """Return the word in a label or a folder's name that says how a forgery was made, or nothing."""
+    found = set(words(text))
+    return min(found & _UNSKILLED_KINDS or found & _SKILLED_KINDS, default="")
+
+
+def is_unskilled(kind: str, layout: str) -> bool:
+    """Return whether a forgery was made without sight of the signature. UTSig's "simple" ones are skilled."""
+    return forgery_kind(kind) in _UNSKILLED_KINDS and layout != "UTSig"
 
 
 def is_generic(name: str) -> bool:

@@ -1,15 +1,22 @@
 """Work out whose signature each file is, and whether it is genuine. What is ambiguous is refused."""
 
+import re
 from collections import defaultdict
+from pathlib import PurePosixPath
+from typing import NoReturn
 
 from inkproof.data.folders import WAYS_OUT, read_folders
 from inkproof.data.labels import labels_in
 from inkproof.data.listing import LISTING_SUFFIXES, read_listing
-from inkproof.data.manifest import FORGED, Entry, Layout
+from inkproof.data.manifest import FORGED, Entry, Layout, tidied
 from inkproof.data.pattern import read_pattern
 from inkproof.data.published import PUBLISHED
+from inkproof.data.sheets import WORKBOOK_SUFFIXES, worksheets
 from inkproof.data.source import IMAGE_SUFFIXES, Source
 from inkproof.errors import InputError, some
+
+_TABLE_SUFFIXES = LISTING_SUFFIXES | {".json", ".jsonl", ".xml", ".yaml", ".yml", ".tab", ".dat", ".lst"}
+_OPAQUE_SUFFIXES = {".parquet", ".feather", ".numbers", ".xlsb", ".sqlite", ".accdb", ".mdb", ".pkl", ".mat", ".gz"}
 
 
 def recognise(
@@ -29,10 +36,9 @@ def recognise(
         elif pattern:
             layout = read_pattern(images, pattern)
         else:
-            # A table that we cannot read may call forged what the folders alone would call genuine.
-            if manifest or not any(FORGED in labels_in(path) for path in images):
-                _refuse_tables_of_images(source, tables, manifest)
-            layout = _published(images, dataset) or read_folders(images, source.location.resolve().stem, append)
+            if manifest:
+                _refuse_table(manifest)
+            layout = _published(images, dataset) or _from_folders(source, images, append)
         check_consistent(layout.entries)
         if not append and all(entry.label == FORGED for entry in layout.entries):
             raise InputError(f"its names make every image a forgery, and a dataset needs genuine ones. {WAYS_OUT}")
@@ -42,27 +48,47 @@ def recognise(
 
 
 def check_consistent(entries: list[Entry]) -> None:
-    spellings, people = defaultdict(set), defaultdict(set)
+    """Refuse two spellings of one name, which could land on both sides of a split, and a writer with two people."""
+    for field in ("writer", "person"):
+        spellings = defaultdict(set)
+        for name in {getattr(entry, field) for entry in entries}:
+            spellings[re.sub(r"^0+|(?<=\d)[.,]0$", "", tidied(name).casefold())].add(name)
+        if names := next((names for names in spellings.values() if len(names) > 1), None):
+            raise InputError(f"the {field}s {some(map(repr, sorted(names)))} may be one; spell them alike or apart")
+    people = defaultdict(set)
     for entry in entries:
-        # Two spellings of one writer could land on both sides of a split.
-        spellings[entry.writer.casefold().strip().lstrip("0")].add(entry.writer)
         people[entry.writer].add(entry.person)
-    for names in spellings.values():
-        if len(names) > 1:
-            raise InputError(f"the writers {some(map(repr, sorted(names)))} may be one; spell them alike or apart")
     for writer, hands in people.items():
         if len(hands) > 1:
             raise InputError(f"the writer {writer!r} belongs to more than one person: {some(sorted(hands))}")
 
 
-def _refuse_tables_of_images(source: Source, tables: list[str], chosen: str | None) -> None:
-    for name in tables:
-        text = source.read(name).replace(b"\0", b"").lower()
-        if name == chosen or any(suffix.encode() in text for suffix in IMAGE_SUFFIXES):
-            raise InputError(
-                f"{name} has no rows under a header with the columns path and writer, or is not UTF-8: "
-                "mend it, or pass over it with --pattern"
-            )
+def _from_folders(source: Source, images: list[str], append: bool) -> Layout:
+    """A table that we cannot read may call forged what the folders alone would call genuine."""
+    if not any(FORGED in labels_in(path) for path in images):
+        stems = {PurePosixPath(path).stem.casefold() for path in images}
+        for name in source.named(_TABLE_SUFFIXES | _OPAQUE_SUFFIXES):
+            if _may_hold_labels(source, name, stems):
+                _refuse_table(name)
+    return read_folders(images, source.location.resolve().stem, append)
+
+
+def _may_hold_labels(source: Source, name: str, stems: set[str]) -> bool:
+    """Return whether a file cannot be looked into, or mentions forgeries or images."""
+    suffix, data = PurePosixPath(name).suffix.lower(), source.read(name)
+    if suffix in WORKBOOK_SUFFIXES:
+        data = "\n".join(worksheets(data, name).values()).encode()
+    text = data.replace(b"\0", b"").decode(errors="replace").casefold()
+    names_images = any(each in text for each in IMAGE_SUFFIXES)
+    names_images |= 2 * len(stems.intersection(re.findall(r"[\w-]+", text))) > len(stems)
+    return suffix in _OPAQUE_SUFFIXES or names_images or FORGED in labels_in(text)
+
+
+def _refuse_table(name: str) -> NoReturn:
+    raise InputError(
+        f"{name} may hold labels, but it is not a spreadsheet or UTF-8 CSV file with rows under the columns path and "
+        "writer: mend it, or pass over it with --pattern"
+    )
 
 
 def _published(images: list[str], dataset: str) -> Layout | None:

@@ -1,5 +1,6 @@
 """A raw dataset: its images, `manifest.csv` with a row for each, and `dataset.json` on where they came from."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +19,11 @@ GENUINE, FORGED = "genuine", "forged"
 SYNTHETIC = "synthetic"
 
 
+def tidied(name: str) -> str:
+    """Return a name without the differences that nobody sees: doubled, non-breaking and zero-width spaces."""
+    return " ".join(re.sub("[\u200b\u200e\u200f\u2060\ufeff\xad]", "", name).split())
+
+
 class Entry(NamedTuple):
     """What a layout says about one image."""
 
@@ -29,6 +35,7 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, path: str, writer: str, label: str, person: str = "", forgery_kind: str = "") -> Entry:
+        writer, person = tidied(writer), tidied(person)
         return cls(path, writer, person or writer, label, (forgery_kind or "skilled") if label == FORGED else "")
 
 
@@ -36,6 +43,7 @@ class Layout(NamedTuple):
     name: str
     entries: list[Entry]
     places: Mapping[Entry, list[Scan]] = {}  # the boxes and pages that a manifest gives for an entry's file
+    has_labels: bool = True  # or else every image is genuine only because nothing says otherwise
 
 
 # `arrival` numbers the import that first brought an image, so that later imports cannot move anyone's split.

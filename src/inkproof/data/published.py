@@ -14,7 +14,9 @@ class Published:
     short_name: str
     pattern: str  # matches the end of a path without its extension, in any letter case
     read: Callable[[str, re.Match[str]], Entry]
-    people: tuple[int, int, int]  # train, validation, test; validation is a fifth of the paper's training side
+    people: tuple[int, int, int] | None = (
+        None  # train, validation, test; a fifth of the paper's training side validates
+    )
     distinctive: bool = True  # whether its genuine files' names alone could hardly be a user's own
 
     def entries(self, paths: list[str]) -> list[Entry]:
@@ -24,12 +26,22 @@ class Published:
         homes = {(posixpath.dirname(entry.path), entry.writer, entry.label, entry.forgery_kind) for entry in found}
         scattered = len(homes) > len({home[1:] for home in homes})
         misfiled = any(label_of(posixpath.basename(folder)) not in (None, label) for folder, _, label, _ in homes)
-        telling = self.distinctive or any(entry.label == FORGED for entry in found)
+        labels = {entry.label for entry in found}
+        telling = self.distinctive or (FORGED in labels if self.people else len(labels) == 2)
         return found if telling and not scattered and not misfiled else []
 
 
-def _cedar(path: str, match: re.Match[str]) -> Entry:
-    return Entry.of(path, str(int(match["writer"])), GENUINE if match["label"].lower() == "original" else FORGED)
+def _by_groups(path: str, match: re.Match[str]) -> Entry:
+    """Read a name whose pattern has the group `writer`, and `forged` on forgeries alone."""
+    return Entry.of(path, str(int(match["writer"])), FORGED if match["forged"] else GENUINE)
+
+
+def _signer_and_owner(path: str, match: re.Match[str]) -> Entry:
+    return Entry.of(path, str(int(match["writer"])), GENUINE if match["signer"] == match["writer"] else FORGED)
+
+
+def _hansig(path: str, match: re.Match[str]) -> Entry:
+    return Entry.of(path, f"{match['hand']}-{match['name']}", FORGED if match["forged"] else GENUINE, match["hand"])
 
 
 def _bhsig(path: str, match: re.Match[str]) -> Entry:
@@ -50,15 +62,25 @@ def _chisig(path: str, match: re.Match[str]) -> Entry:
 
 
 _BHSIG = r"(?:(?P<folder>\d+)/)?{}-S-(?P<writer>\d+)-(?P<label>[GF])-\d+"
-_CEDAR = r"(?P<label>original|forgeries)_(?P<writer>\d+)_\d+"
+_CEDAR = r"(?:original|(?P<forged>forgeries))_(?P<writer>\d+)_\d+"
 _UTSIG = r"(?:Genuine|Forgery/(?P<kind>Skilled|Simple|Opposite Hand))/(?P<writer>\d+)/\d+"
 # Any name that is not ASCII, since an archive may have garbled the Chinese.
 _CHISIG = r"(?P<name>[^/-]*[^\x00-\x7f][^/-]*)-(?P<id>1?\d?\d|200)-\d+"
+_SIGNER_AND_OWNER = r"(?:real|genuines?|forge[ds]?|forgeries)/(?:NFI-)?(?P<signer>\d{3})\d\d(?P<writer>\d{3})"
+_SIGCOMP = r"Offline[ _](?:Genuine/|(?P<forged>Forgeries)/\d{4})(?P<writer>\d{3})_\d+"
+_GPDS = r"c(?P<forged>f)?-(?P<writer>\d{3,5})-\d\d"
+_MCYT = r"(?:\d{4}_)?(?P<writer>\d{4})(?:v|(?P<forged>f))\d\d"
+_HANSIG = r"(?:original|(?P<forged>forgery))_w(?P<hand>\d+)_(?P<name>\d+)_\d+"
 
 PUBLISHED = {
-    "CEDAR": Published("cedar", _CEDAR, _cedar, (40, 10, 5)),
+    "CEDAR": Published("cedar", _CEDAR, _by_groups, (40, 10, 5)),
     "BHSig260 Bengali": Published("bhsig-b", _BHSIG.format("B"), _bhsig, (40, 10, 50)),
     "BHSig260 Hindi": Published("bhsig-h", _BHSIG.format("H"), _bhsig, (80, 20, 60)),
     "UTSig": Published("utsig", _UTSIG, _utsig, (48, 12, 55), distinctive=False),
     "ChiSig": Published("chisig", _CHISIG, _chisig, (12, 4, 4), distinctive=False),
+    "signer, sample and owner": Published("nfi", _SIGNER_AND_OWNER, _signer_and_owner, distinctive=False),
+    "SigComp": Published("sigcomp", _SIGCOMP, _by_groups),
+    "GPDS": Published("gpds", _GPDS, _by_groups, distinctive=False),
+    "MCYT": Published("mcyt", _MCYT, _by_groups, distinctive=False),
+    "HanSig": Published("hansig", _HANSIG, _hansig),
 }

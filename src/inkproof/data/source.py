@@ -37,7 +37,7 @@ class Source:
             path
             for path in self.files
             if PurePosixPath(path).suffix.lower() in suffixes
-            and not any(part.startswith(".") or part in ("__MACOSX", "@eaDir") for part in path.split("/"))
+            and not any(part.startswith((".", "~$")) or part in ("__MACOSX", "@eaDir") for part in path.split("/"))
         )
 
     def read(self, path: str) -> bytes:

@@ -23,7 +23,7 @@ def split_people(manifest: pd.DataFrame, usable: pd.DataFrame, layout: str, sett
     ranked = sorted(draws, key=draws.__getitem__)
     if settings.folds:
         splits = _fold(ranked, settings.folds, settings.fold, settings.validation)
-    elif published and sum(published.people) == len(draws):
+    elif published and published.people and sum(published.people) == len(draws):
         splits = dict(zip(ranked, np.repeat(SPLITS, published.people).tolist(), strict=True))
     else:
         splits = {}

@@ -9,8 +9,16 @@ from inkproof.data.pairs import RANDOM, SKILLED
 CHANCE = 0.5
 
 
+def failed_gate(figures: dict[str, Any], limits: Promote) -> str | None:
+    """Return why a model with these figures may not become champion, or None if it may."""
+    for kind in (SKILLED, RANDOM):
+        if (eer := figures[kind]["eer"]) is not None and not eer <= (gate := getattr(limits, f"max_{kind}_eer")):
+            return f"its validation EER is {eer:.2%}, above promote.max_{kind}_eer, {gate:.2%}"
+    return shortcut(figures, limits)
+
+
 def shortcut(figures: dict[str, Any], limits: Promote) -> str | None:
-    """Why it does not, if so."""
+    """Return why a model seems not to owe its figures to the reference, if it does."""
     stranger = figures["stranger_eer"]
     if stranger is not None and stranger < limits.min_stranger_eer:
         return (

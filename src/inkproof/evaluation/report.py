@@ -30,6 +30,16 @@ def report(title: str, metrics: dict[str, Any]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def headline(metrics: dict[str, Any]) -> dict[str, float]:
+    """Return the few figures that DVC's tables show."""
+    found = {
+        f"{split}_{kind}_eer": metrics[split][kind]["eer"] for split in (VALIDATION, TEST) for kind in FORGERY_KINDS
+    }
+    verdicts = metrics[TEST]["verdicts"].get("references_3") or metrics[TEST]["verdicts"].get("references_1", {})
+    found |= {f"test_{kind}_passed": verdicts.get(kind, {}).get("genuine") for kind in ("genuine", "skilled")}
+    return {name: round(value, 4) for name, value in found.items() if value is not None}
+
+
 def notices(metrics: dict[str, Any]) -> list[str]:
     found = [SYNTHETIC_NOTICE] if metrics["synthetic"] else []
     if metrics["protocol"] == "paper":

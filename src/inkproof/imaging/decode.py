@@ -11,7 +11,7 @@ from typing import Any
 
 import cv2
 import numpy as np
-import pillow_heif
+import pi_heif
 from numpy.typing import NDArray
 from PIL import Image, ImageOps, UnidentifiedImageError
 
@@ -29,7 +29,7 @@ _LEADING = rb"(?:\xef\xbb\xbf)?\s*"  # text editors and web servers put a byte-o
 _PDF, _DATA_URL = re.compile(_LEADING + rb"%PDF-"), re.compile(_LEADING + rb"data:[^,]{0,200};base64,", re.I)
 _PDFIUM = threading.Lock()  # PDFium is not thread-safe
 
-pillow_heif.register_heif_opener()
+pi_heif.register_heif_opener()
 
 
 def decode(picture: Picture, page: int | None = None) -> Pixels:

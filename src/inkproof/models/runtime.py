@@ -1,18 +1,26 @@
 """Where models run, and how they run fast there."""
 
+import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from inkproof.models.gpu import gpu_fault
+
 _precision_lock = threading.RLock()
 
 
+@cache
 def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    """Return the GPU if there is one that works, and otherwise the CPU."""
+    if fault := gpu_fault():
+        logging.getLogger(__name__).warning("Using the CPU, since %s.", fault)
+    return torch.device("cuda" if not fault and torch.cuda.is_available() else "cpu")
 
 
 @contextmanager
@@ -37,7 +45,7 @@ def without_tf32(device: torch.device) -> Iterator[None]:
 def to_device(array: np.ndarray, device: torch.device) -> Tensor:
     """From pinned memory, a copy joins a GPU's queue instead of waiting for it to empty."""
     tensor = torch.from_numpy(array)
-    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
+    return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
@@ -46,4 +54,4 @@ def mixed_precision(device: torch.device) -> torch.autocast:
         enabled = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         enabled = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
-    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
+    return torch.autocast("cuda" if device.type == "cuda" else "cpu", torch.bfloat16, enabled=enabled)

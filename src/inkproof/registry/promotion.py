@@ -28,10 +28,9 @@ _JUDGED_TAG, _RIVAL_TAG, _PREVIOUS_TAG, _ROLLED_BACK_TAG = (
 
 
 class Evidence(NamedTuple):
-    eers: dict[str, float]  # the version's, on the validation writers
     raw: Path
     paired: Path
-    shortcut: str | None  # why it fails the shortcut check
+    failed_gate: str | None
     obtain_raw: Callable[[], None] = lambda: None  # only a contest reads the images
 
 
@@ -70,11 +69,8 @@ def _judge(
     for other, version in versions.items():
         if _is_rolled_back(version) and version.tags.get(WEIGHTS_TAG) == versions[number].tags[WEIGHTS_TAG]:
             return REFUSED, f"it has the weights of version {other}, which was rolled back"
-    for kind, eer in evidence.eers.items():
-        if not eer <= (gate := getattr(settings, f"max_{kind}_eer")):
-            return REFUSED, f"its validation EER is {eer:.2%}, above promote.max_{kind}_eer, {gate:.2%}"
-    if evidence.shortcut:
-        return REFUSED, evidence.shortcut
+    if evidence.failed_gate:
+        return REFUSED, evidence.failed_gate
 
     challenger, reason = load_version(seen.name, number), "it clears the gates, and there is no champion to beat"
     if seen.champion:

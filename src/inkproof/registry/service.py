@@ -17,4 +17,4 @@ class Service(PythonModel):
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         rows = answers(self.verifier, model_input.to_dict("records"), params or {})
         # Objects, so that what a failed row lacks is null in JSON, and not NaN.
-        return pd.DataFrame([list(row.values()) for row in rows], model_input.index, list(OUTPUTS), object)
+        return pd.DataFrame([[row[name] for name in OUTPUTS] for row in rows], model_input.index, list(OUTPUTS), object)

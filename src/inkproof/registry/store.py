@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from urllib.parse import unquote
 
 import mlflow
 from filelock import FileLock
@@ -14,6 +15,7 @@ from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
 from inkproof.errors import InputError
+from inkproof.registry.relocation import relocate
 from inkproof.workspace.paths import SCRATCH
 
 log = logging.getLogger(__name__)
@@ -31,7 +33,13 @@ def _local_database() -> Path:
 @cache
 def client() -> MlflowClient:
     mlflow.set_tracking_uri(os.environ.get("MLFLOW_TRACKING_URI") or _local_store())
+    _follow_move(mlflow.get_tracking_uri())
     return MlflowClient()
+
+
+def _follow_move(uri: str) -> None:
+    if uri.startswith("sqlite:///"):
+        relocate(Path(unquote(uri.removeprefix("sqlite:///"))))
 
 
 def _local_store() -> str:
@@ -50,6 +58,7 @@ def check_exists() -> None:
     """Reading must not leave a new, empty store in whatever folder the user is in."""
     if not mlflow.is_tracking_uri_set() and not _local_database().exists():
         raise InputError("there is no registry here: go to the workspace, or set MLFLOW_TRACKING_URI")
+    _follow_move(mlflow.get_tracking_uri())
 
 
 def version_uri(alias_uri: str) -> str | None:

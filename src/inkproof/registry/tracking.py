@@ -1,5 +1,6 @@
 """One MLflow run for each training. It is found by its inputs, so no run id is ever stored beside a model."""
 
+import os
 import time
 from pathlib import Path
 from typing import Any
@@ -71,6 +72,8 @@ def _find_or_start_run(training: Training, model: str | None) -> str:
     if run is None:
         tags = training.model_dump(exclude={"key", "settings"}) | {_KEY_TAG: training.key}
         name = f"{training.dataset}-{training.architecture}"
+        if experiment_name := os.environ.get("DVC_EXP_NAME"):
+            name, tags["dvc_experiment"] = f"{name}-{experiment_name}", experiment_name
         run = client().create_run(experiment, tags={key: str(value) for key, value in tags.items()}, run_name=name)
     if not run.data.params:
         params = [Param(name, str(value)) for name, value in flattened(training.settings).items()]

@@ -43,10 +43,7 @@ def ensure_version(name: str, folder: Path, run_id: str, metrics: dict[str, Any]
     model, card = identity(folder), read_card(folder)
     if found := _holding(name, model):
         if not client().list_artifacts(found[0].run_id or run_id, str(found[0].source).rpartition("/")[2]):
-            raise InputError(
-                f"the files of {name} version {found[0].version} are no longer at {found[0].source}. If the workspace "
-                "was moved, move it back, or set mlflow.db aside and run this again to fill a new registry"
-            )
+            raise InputError(f"the files of {name} version {found[0].version} are no longer at {found[0].source}")
         return found[0]
 
     place = f"model-{uuid.uuid4().hex[:8]}"  # its own, so that a second uploader cannot write into a live version

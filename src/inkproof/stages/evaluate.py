@@ -13,7 +13,7 @@ from inkproof.errors import InputError
 from inkproof.evaluation.assessment import assess
 from inkproof.evaluation.portable import rules_of
 from inkproof.evaluation.protocol import roc
-from inkproof.evaluation.report import report
+from inkproof.evaluation.report import headline, report
 from inkproof.files import write_json, write_text
 from inkproof.models.card import Preprocessing, identity
 from inkproof.models.lineage import seen_before
@@ -42,6 +42,7 @@ def run(dataset: str, settings: Settings, architecture: Architecture) -> None:
         write_table(reports.roc[kind], curve)
     write_text(reports.summary, summary)
     write_json(reports.metrics, metrics)
+    write_json(reports.headline, headline(metrics))
     write_text(reports.page, render(dataset, settings, model, data, with_signatures=False))
     log.info(summary)
     with tolerating_outage():

@@ -27,7 +27,7 @@ def run(dataset: str, settings: Settings, profile: str) -> None:
 
     with replacing(out / IMAGES) as array:
         outcomes = audit.preprocess_all(raw, manifest, settings.preprocess[profile], array)
-        table = audit.judge(manifest, outcomes, settings.audit)
+        table = audit.judge(manifest, outcomes, settings.audit, origin.layout)
         write_table(out / AUDITED, table)
         write_table(out / PLAIN_FACTS, outcomes[STATISTICS])
         summary = audit.summarise(table) | {"stray_files": origin.stray_files}

@@ -6,9 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from inkproof.config import Settings
-from inkproof.data.pairs import FORGERY_KINDS
 from inkproof.errors import InputError
-from inkproof.evaluation.reliance import shortcut
+from inkproof.evaluation.reliance import failed_gate
 from inkproof.files import read_json
 from inkproof.models.card import identity
 from inkproof.registry.promotion import Evidence, consider
@@ -31,11 +30,10 @@ def run(dataset: str, settings: Settings, obtain_raw: Callable[[], None] = lambd
             log.info("The papers' protocol is only for comparison, and registers nothing")
             return
         figures = {model: each["validation"] for model, each in metrics.items()}
-        shortcuts = {model: shortcut(each, settings.promote) for model, each in figures.items()}
-        best = min(figures, key=lambda model: (shortcuts[model] is not None, figures[model]["mean_eer"]))
+        faults = {model: failed_gate(each, settings.promote) for model, each in figures.items()}
+        best = min(figures, key=lambda model: (faults[model] is not None, figures[model]["mean_eer"]))
         version = ensure_version(registered_name(dataset), paths.model(dataset, best), runs[best], metrics[best])
-        eers = {kind: eer for kind in FORGERY_KINDS if (eer := figures[best][kind]["eer"]) is not None}
-        evidence = Evidence(eers, paths.raw(dataset), paths.paired(dataset), shortcuts[best], obtain_raw)
+        evidence = Evidence(paths.raw(dataset), paths.paired(dataset), faults[best], obtain_raw)
         consider(version, settings.promote, evidence)
 
 

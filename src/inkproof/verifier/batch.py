@@ -10,11 +10,12 @@ from pathlib import Path
 from tqdm import tqdm
 
 from inkproof.data import sheets
+from inkproof.data.columns import PLACE, box_text
 from inkproof.data.tables import inert
 from inkproof.errors import InputError
-from inkproof.files import replacing
+from inkproof.files import read_limited, replacing
 from inkproof.imaging.scan import Scan
-from inkproof.verifier.references import named
+from inkproof.verifier.references import MAX_REFERENCES, named
 from inkproof.verifier.samples import Candidate
 from inkproof.verifier.signer import Signer
 from inkproof.verifier.verdict import Verdict
@@ -22,7 +23,11 @@ from inkproof.verifier.verifier import Verifier
 
 ADDED = ["score", "decision", "reason", "model", "error", "code", "found_box"]  # `box` is an input
 RECENT_SIGNERS, RECENT_QUERIES = 2048, 256
-_COLUMNS = {"references": "reference", **{name: name for name in ("reference", "query", "box", "page")}}
+_MORE_REFERENCES = {
+    f"{word}{n}": f"reference{n}" for word in ("reference", "ref") for n in range(2, MAX_REFERENCES + 1)
+}
+_COLUMNS = dict.fromkeys(["reference", "references", "reference1", "ref1"], "reference") | _MORE_REFERENCES
+_COLUMNS |= {"query": "query"} | PLACE
 
 
 def score_csv(verifier: Verifier, pairs: Path, out: Path) -> Counter[str]:
@@ -63,9 +68,13 @@ def _survey(pairs: Path) -> tuple[list[str], int]:
 
 
 def _rows(pairs: Path) -> Iterator[sheets.Row]:
+    header = _COLUMNS, {"reference", "query"}, str(pairs)
+    if pairs.suffix.lower() in sheets.WORKBOOK_SUFFIXES:
+        yield from sheets.workbook_rows(read_limited(pairs), *header)
+        return
     try:
         with pairs.open(encoding="utf-8-sig") as file:
-            yield from sheets.rows(file, _COLUMNS, {"reference", "query"}, str(pairs))
+            yield from sheets.rows(file, *header)
     except UnicodeDecodeError as error:
         raise InputError(f"{pairs}: the text is not UTF-8; save the file as CSV UTF-8") from error
 
@@ -85,11 +94,12 @@ class _Judge:
             )
         if empty := [column for column in ("reference", "query") if not cells[column]]:
             raise InputError(f"line {row.line}: the {empty[0]} is empty")
-        signer = self.signer(cells["reference"])
-        return self.verifier.judge(self.query(cells["query"], cells.get("box", ""), cells.get("page", "")), signer)
+        further = [cell for name, cell in cells.items() if cell and name in _MORE_REFERENCES]
+        signer = self.signer(cells["reference"], *further)
+        return self.verifier.judge(self.query(cells["query"], box_text(cells), cells.get("page", "")), signer)
 
-    def _signer(self, cell: str) -> Signer:
-        return self.verifier.signer(self._path(cell))
+    def _signer(self, *cells: str) -> Signer:
+        return self.verifier.signer([self._path(cell) for cell in cells])
 
     def _query(self, cell: str, box: str, page: str) -> list[Candidate]:
         return self.verifier.candidates(named(Scan.from_cells(self._path(cell), box, page), "query"))

@@ -14,7 +14,7 @@ from PIL import Image
 
 from inkproof.data.labels import hints_at_forgery
 from inkproof.data.source import IMAGE_SUFFIXES
-from inkproof.errors import InputError
+from inkproof.errors import InputError, Unreadable
 from inkproof.imaging.decode import Picture
 from inkproof.imaging.scan import Scan
 from inkproof.verifier.enrolment import Enrolment, holds_an_enrolment, is_enrolment
@@ -50,8 +50,17 @@ def sole_enrolment(references: References) -> Enrolment | None:
     return sole if isinstance(sole, Enrolment) else None
 
 
+def reusable(references: References) -> References:
+    """Return the references in a form that can be gone through twice, which an iterator cannot."""
+    return references if _is_one(references) else list(cast("Iterable[Given | Enrolment]", references))
+
+
+def _is_one(references: References) -> bool:
+    return isinstance(references, str | bytes | np.ndarray) or not isinstance(references, Iterable)
+
+
 def flattened(references: References, model: str) -> list[Named]:
-    is_one = isinstance(references, str | bytes | np.ndarray) or not isinstance(references, Iterable)
+    is_one = _is_one(references)
     found: list[Named] = []
     listed = cast("Iterable[Given | Enrolment]", [references] if is_one else references)
     for number, reference in enumerate(listed, 1):
@@ -88,7 +97,10 @@ def _images_of(reference: Given | Enrolment, fallback: str, model: str) -> Itera
 def _files_in(folder: Path) -> list[Path]:
     """Not those in subfolders, which may be other people's or forged."""
     suffixes = IMAGE_SUFFIXES | {".pdf"}
-    files = sorted(path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != ".")
+    try:
+        files = sorted(path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != ".")
+    except OSError as error:
+        raise Unreadable(f"{folder}: {error.strerror}") from error
     if not files:
         raise InputError(f"{folder}: the folder holds no images of its own")
     names = (re.sub(r"(?<=[^\W\d_] )F\.?(?= [^\W\d_])", "", path.name) for path in files)  # without a middle initial

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from inkproof.data.columns import BOX_SIDES, PLACE, box_text, check_titles, named, plain
 from inkproof.errors import InputError, Unreadable
 from inkproof.imaging.decode import without_data_url
 from inkproof.imaging.scan import Scan
@@ -16,18 +17,26 @@ from inkproof.verifier.columns import OUTPUTS
 from inkproof.verifier.verifier import Verifier
 
 Row = dict[Any, Any]
+_KEYS = {"reference": "reference", "references": "reference", "query": "query"} | PLACE
 
 
 def answers(verifier: Verifier, rows: Iterable[Row], rates: dict[str, Any]) -> list[Row]:
-    """What a failed row lacks is None."""
+    """Judge each row. What a failed row lacks is None, and the caller's own keys come back."""
     with replace(verifier, **rates).remembering() as tuned:
-        return [{name: answer.get(name) for name in OUTPUTS} for answer in (_answer(tuned, row) for row in rows)]
+        return [_own_keys(row) | dict.fromkeys(OUTPUTS) | _answer(tuned, row) for row in rows]
+
+
+def _own_keys(row: Row) -> Row:
+    return {key: value for key, value in row.items() if plain(str(key)) not in _KEYS}
 
 
 def _answer(verifier: Verifier, row: Row) -> Row:
     always = {"threshold": verifier.model.card.thresholds.equal_error, "model": verifier.identity, "error": ""}
     try:
-        query = Scan.from_cells(_file(row.get("query"), "query"), _text(row.get("box")), _text(row.get("page")))
+        check_titles(keys := list(map(str, row)), _KEYS)
+        row = dict(zip(named(keys, _KEYS), row.values(), strict=True))
+        box = box_text({name: _text(row[name]) for name in ("box", *BOX_SIDES) if name in row})
+        query = Scan.from_cells(_file(row.get("query"), "query"), box, _text(row.get("page")))
         given = row.get("reference", "")
         is_many = isinstance(given, list | tuple | np.ndarray)
         verdict = verifier.verify(
@@ -36,7 +45,7 @@ def _answer(verifier: Verifier, row: Row) -> Row:
     except InputError as error:
         return always | {"error": str(error), "code": error.code}
     thresholds = {f"{name}_threshold": value for name, value in (verdict.thresholds or {}).items()}
-    return always | vars(verdict) | thresholds
+    return always | {name: value for name, value in vars(verdict).items() if name in OUTPUTS} | thresholds
 
 
 def _file(cell: object, side: str) -> bytes:

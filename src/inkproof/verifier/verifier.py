@@ -33,7 +33,16 @@ from inkproof.models.starter import STARTER_CARD, load_starter
 from inkproof.verifier.enrolment import Enrolment
 from inkproof.verifier.location import Location, locate
 from inkproof.verifier.memory import Memory
-from inkproof.verifier.references import Given, Named, References, check_count, flattened, named, sole_enrolment
+from inkproof.verifier.references import (
+    Given,
+    Named,
+    References,
+    check_count,
+    flattened,
+    named,
+    reusable,
+    sole_enrolment,
+)
 from inkproof.verifier.samples import Candidate, Sample, sample_of
 from inkproof.verifier.signer import Correction, Signer, is_repeat
 from inkproof.verifier.verdict import Comparison, Verdict
@@ -108,7 +117,7 @@ class Verifier:
         """The query and the reference nearest to it, what preprocessing kept of each, and what drove their score."""
         from inkproof.verifier.explain import explanation
 
-        return explanation(self, named(query, "query"), references)
+        return explanation(self, named(query, "query"), reusable(references))
 
     def preprocess(self, image: Given) -> Pixels:
         """The network's input for the image's most certain signature, as the ONNX export takes it."""

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from inkproof.config import load_params
 from inkproof.files import write_text
+from inkproof.git import git
 from inkproof.workspace import paths
 from inkproof.workspace.ignore import keep_data_out_of_git
 from inkproof.workspace.pipeline import template, write_pipeline
-from inkproof.workspace.tools import dvc, git
+from inkproof.workspace.tools import dvc
 
 
 def create_workspace(folder: Path) -> None:

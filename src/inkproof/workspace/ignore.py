@@ -1,48 +1,32 @@
-"""Keeping signatures out of git."""
+"""Keep a workspace's data, and the scans that are imported into it, out of git."""
 
 import logging
-import re
-import shutil
-from collections.abc import Iterable
+from importlib.resources import files
 from pathlib import Path
 
+from inkproof import git
+from inkproof.data.source import IMAGE_SUFFIXES, open_source
 from inkproof.errors import some
-from inkproof.files import write_text
 from inkproof.workspace import paths
-from inkproof.workspace.pipeline import template
-from inkproof.workspace.tools import git
 
 log = logging.getLogger(__name__)
 
 
 def keep_data_out_of_git() -> None:
-    _ensure_rules(Path(".gitignore"), template("gitignore").splitlines())
+    rules = (files("inkproof.workspace") / "templates/gitignore").read_text(encoding="utf-8")
+    git.add_rules(Path(".gitignore"), rules.splitlines())
 
 
-def keep_sources_out_of_git(sources: Iterable[Path]) -> None:
-    if hidden := _exclude(sources):
+def keep_source_out_of_git(location: Path, root: Path) -> None:
+    """Hide a source that lies in the workspace's repository. `root` is the source, or the folder of its manifest."""
+    location, root, raw = location.resolve(), root.resolve(), paths.raw("any").resolve().parent
+    found = {root}
+    if raw.is_relative_to(root):  # it holds the workspace too, so only its scans can be hidden
+        with open_source(root) as source:
+            scans = [root / name for name in source.named(IMAGE_SUFFIXES | {".pdf"})]
+        outside = (scan for scan in scans if not any(map(scan.is_relative_to, paths.generated_folders())))
+        found = {location, *(scan if raw.is_relative_to(scan.parent) else scan.parent for scan in outside)}
+    top = git.repository_of(raw)
+    inside = (path for path in found if top and path.is_relative_to(top) and not raw.is_relative_to(path))
+    if hidden := git.hide(path for path in inside if path.exists()):
         log.info("Hidden from git, in .git/info/exclude: %s", some(hidden))
-
-
-def keep_output_out_of_git(path: Path) -> None:
-    """In a workspace, where `git add --all` is routine."""
-    if paths.SCRATCH.is_dir() and shutil.which("git"):
-        _exclude([path.resolve()])
-
-
-def _exclude(found: Iterable[Path]) -> list[str]:
-    """Hide those that lie in the repository. Their names may be people's, so the rules are not committed either."""
-    top, exclude = git("rev-parse", "--show-toplevel"), git("rev-parse", "--git-path", "info/exclude")
-    if not (top and exclude):
-        return []
-    inside = sorted(path.relative_to(top).as_posix() for path in found if path.is_relative_to(top))
-    rules = ["/" + re.sub(r"([][*?\\ ])", r"\\\1", path) for path in inside]
-    return inside if _ensure_rules(Path(exclude), rules) else []
-
-
-def _ensure_rules(path: Path, rules: list[str]) -> bool:
-    present = path.read_text(encoding="utf-8") if path.exists() else ""
-    missing = not {rule for rule in rules if not rule.startswith("#")} <= set(present.splitlines())
-    if missing:
-        write_text(path, "\n".join([present, *rules, ""]).lstrip())
-    return missing

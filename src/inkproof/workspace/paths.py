@@ -10,6 +10,11 @@ PLAN = SCRATCH / "plan"
 NOTHING = PLAN / "nothing.json"  # all stages of a kind must have as many dependencies
 
 
+def generated_folders() -> list[Path]:
+    """Return the absolute paths of the folders that the pipeline fills, and that .gitignore covers."""
+    return [Path(name).resolve() for name in ("data/raw", "data/processed", "data/pairs", "models", "mlruns")]
+
+
 def raw(dataset: str) -> Path:
     return Path("data/raw", dataset)
 
@@ -46,6 +51,7 @@ class Reports:
         self.history = folder / "history.csv"
         self.scores = folder / "scores.csv"
         self.metrics = folder / "metrics.json"
+        self.headline = folder / "headline.json"
         self.roc = {kind: folder / f"roc-{kind}.csv" for kind in ("skilled", "random")}
         self.summary = folder / "report.md"
         self.page = folder / "report.html"

@@ -1,15 +1,10 @@
-"""Running git and DVC in the workspace."""
+"""Run DVC in the workspace, and name its commit."""
 
 import subprocess
 import sys
 
 from inkproof.errors import InputError
-
-
-def git(*arguments: str) -> str | None:
-    """What the command printed, or None if it failed."""
-    result = subprocess.run(["git", *arguments], capture_output=True, text=True, check=False)
-    return result.stdout.strip() if result.returncode == 0 else None
+from inkproof.git import git
 
 
 def dvc(*arguments: str) -> None:

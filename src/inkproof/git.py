@@ -1,0 +1,54 @@
+"""Run git, and keep files with signatures or names out of any repository."""
+
+import re
+import shutil
+import subprocess
+from collections.abc import Iterable
+from pathlib import Path
+
+
+def git(*arguments: str | Path) -> str | None:
+    """Return what the command printed, or None if it failed."""
+    result = subprocess.run(["git", *arguments], capture_output=True, text=True, errors="replace", check=False)
+    return result.stdout.strip() if result.returncode == 0 else None
+
+
+def repository_of(path: Path) -> Path | None:
+    """Return the top folder of the repository that an absolute path lies in, if there is one."""
+    return next((folder for folder in path.parents if (folder / ".git").exists()), None)
+
+
+def is_tracked(path: Path) -> bool:
+    top = repository_of(path := path.resolve())
+    return bool(top and shutil.which("git") and git("-C", top, "--literal-pathspecs", "ls-files", "--", path))
+
+
+def hide(paths: Iterable[Path]) -> list[Path]:
+    """Add the paths to `info/exclude` of the repository that each lies in, and return those that were new to it.
+
+    Their names may be people's, so the rules do not go into a `.gitignore`, which would be committed.
+    """
+    by_repository: dict[Path, dict[str, Path]] = {}
+    for path in map(Path.resolve, paths):
+        if top := repository_of(path):
+            literal = re.sub(r"([][*?\\ ])", r"\\\1", path.relative_to(top).as_posix())
+            by_repository.setdefault(top, {})["/" + re.sub(r"[\r\n]", "?", literal)] = path
+    return [rules[rule] for top, rules in by_repository.items() for rule in add_rules(_exclude_file(top), rules)]
+
+
+def add_rules(file: Path, rules: Iterable[str]) -> list[str]:
+    """Append the lines that an ignore file lacks, and return them."""
+    present = file.read_text("utf-8", "surrogateescape") if file.exists() else ""
+    known = set(present.splitlines())
+    if missing := [rule for rule in rules if rule not in known]:
+        file.parent.mkdir(exist_ok=True)
+        with file.open("a", encoding="utf-8", errors="surrogateescape") as out:  # so two writers lose nothing
+            out.write("\n" * bool(present and not present.endswith("\n")) + "\n".join(missing) + "\n")
+    return missing
+
+
+def _exclude_file(top: Path) -> Path:
+    if (top / ".git").is_dir():
+        return top / ".git/info/exclude"
+    # A worktree or a submodule keeps its files elsewhere.
+    return top / (git("-C", top, "rev-parse", "--git-path", "info/exclude") or ".gitignore")

@@ -1,0 +1,28 @@
+"""Check that a raw dataset's folder is the one that its DVC pointer names."""
+
+from inkproof.errors import InputError
+from inkproof.files import digest, file_digest, write_text
+from inkproof.workspace import paths
+
+MANIFEST = "manifest.csv"
+
+
+def check_matches_pointer(dataset: str) -> None:
+    """Refuse a folder that `git pull` has left behind: DVC would take it for the new version, and drop the real one."""
+    folder, pointer = paths.raw(dataset), paths.pointer(dataset)
+    if not ((folder / MANIFEST).exists() and pointer.exists()):
+        return
+    # Loading DVC takes a second, so a pair that matched is remembered. The manifest has every image's hash.
+    matched, pair = paths.SCRATCH / "matched" / dataset, digest(file_digest(pointer), file_digest(folder / MANIFEST))
+    if matched.exists() and matched.read_text() == pair:
+        return
+    from dvc.repo import Repo
+
+    with Repo() as repo:
+        [output] = repo.stage.load_one(pointer.as_posix()).outs
+        if output.changed_checksum():
+            raise InputError(
+                f"{folder} is not the version that {pointer} names, so building on it could drop someone's scans: "
+                f"run `dvc pull {pointer}`, or `dvc checkout {pointer}`"
+            )
+    write_text(matched, pair)
