@@ -6,7 +6,8 @@ import sqlite3
 import sys
 
 from inkproof.files import read_json, write_json
-from tests.helpers import commit_all, set_params, shell
+from inkproof.models.card import identity
+from tests.helpers import altered_model, commit_all, set_params, shell
 
 
 def test_a_colleagues_scans_are_not_dropped_by_a_clone_that_has_not_pulled_them(workspace, scans, inkproof, tmp_path):
@@ -64,3 +65,14 @@ def test_an_experiment_can_be_tried_dry_and_is_shown_in_a_few_columns(studio, tm
     assert (
         4 <= len(shown["reports/demo/msn/headline.json"]["data"]) <= 12 and "reports/demo/msn/metrics.json" not in shown
     )
+
+
+def test_register_prefers_a_model_that_passes_the_gates(studio, tmp_path):
+    copy = shutil.copytree(studio, tmp_path / "copy", ignore=shutil.ignore_patterns("mlflow.db", "mlruns"))
+    set_params(copy, {"models": ["idn", "msn"], "promote.max_random_eer": 0.3})
+    shutil.copytree(copy / "reports/demo/msn", copy / "reports/demo/idn")
+    other = altered_model(copy / "models/demo/msn", copy / "models/demo/idn", noise=0.1)
+    metrics = read_json(copy / "reports/demo/idn/metrics.json") | {"model": identity(other)}
+    metrics["validation"]["mean_eer"], metrics["validation"]["random"]["eer"] = 0.0, 0.31
+    write_json(copy / "reports/demo/idn/metrics.json", metrics)
+    assert "version 1 promoted" in shell(copy, "inkproof", "register", "demo")
