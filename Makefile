@@ -38,7 +38,7 @@ INSTALL_FONTS = dpkg --status $(FONTS) >/dev/null 2>&1 || $(shell command -v sud
 # Trains the stroke network and the locator, a core each, and replaces their weights in src/inkproof/imaging.
 networks: $(INSTALLED)
 	$(INSTALL_FONTS)
-	printf '%s\n' --stroke-steps=0 --locator-steps=0 | xargs -P 2 -n 1 .venv/bin/python -m inkproof.training.finding
+	printf '%s\n' --stroke-steps=0 --locator-steps=0 | xargs -P 2 -n 1 .venv/bin/python -m inkproof.training.segmentation_networks
 
 # Fits the starter's statistics, and sets the portable thresholds on the public datasets in the folder ARCHIVES.
 starter: $(INSTALLED)

@@ -18,13 +18,13 @@ from benchmarks.cells import Cell, ensure_arrays, train
 from benchmarks.portable import boxed
 from inkproof import process
 from inkproof.allocator import keep_freed_memory
-from inkproof.config import Settings
 from inkproof.data.pairs import RANDOM, SKILLED, make_pairs
-from inkproof.data.prepared import Part
+from inkproof.data.prepared import ImageSet
 from inkproof.data.splits import TEST, VALIDATION
 from inkproof.evaluation.protocol import equal_error_rates
 from inkproof.models.base import SignatureModel
 from inkproof.models.inference import score_pairs
+from inkproof.settings import Settings
 from inkproof.workspace import paths
 
 PAIRS_PER_WRITER = 100
@@ -47,20 +47,20 @@ VARIANTS: dict[str, dict[str, Any]] = {
 }
 
 
-def development_sets(settings: Settings, archives: Path) -> Iterator[tuple[str, Part]]:
+def development_sets(settings: Settings, archives: Path) -> Iterator[tuple[str, ImageSet]]:
     for dataset in [*HOME, "cedar"]:
         ensure_arrays(dataset, settings, archives)
         data = Cell(dataset, settings).prepared
         chosen = data.images.split == VALIDATION if dataset in HOME else data.images.split != TEST
-        yield dataset, Part(data.pixels, data.images[chosen])
-    profile = settings.preprocess[settings.inknet.profile]
+        yield dataset, ImageSet(data.pixels, data.images[chosen])
+    profile = settings.preprocess[settings.profile_of("inknet")]
     for name, archive, folder in (("sheets", "forms.zip", "sheets"), ("letters", "letters.zip", "pages")):
-        if not (kept := paths.processed(name, settings.inknet.profile)).exists():
+        if not (kept := paths.processed(name, settings.profile_of("inknet"))).exists():
             boxed(archives / archive, folder, True, profile).save(kept)
-        yield name, Part.load(kept)
+        yield name, ImageSet.load(kept)
 
 
-def measured(network: SignatureModel, sets: dict[str, Part]) -> dict[str, float]:
+def measured(network: SignatureModel, sets: dict[str, ImageSet]) -> dict[str, float]:
     """Each set's EER with one reference: on skilled forgeries, or for the letters on other people's signatures."""
     eers = {}
     for name, part in sets.items():
@@ -72,8 +72,8 @@ def measured(network: SignatureModel, sets: dict[str, Part]) -> dict[str, float]
 
 
 def cell_of(changes: dict[str, Any]) -> Cell:
-    recipe = {"validations": 1, "also_on": HOME} | changes
-    return Cell("bhsig-b", Settings.model_validate({"models": ["inknet"], "inknet": {"train": recipe}}))
+    train_config = {"validations": 1, "also_on": HOME} | changes
+    return Cell("bhsig-b", Settings.model_validate({"models": ["inknet"], "inknet": {"train": train_config}}))
 
 
 def main() -> None:
@@ -86,7 +86,9 @@ def main() -> None:
     with chdir(options.work):
         sets = dict(development_sets(cell_of({}).settings, options.archives))
         for name in options.only:
-            eers = {key: round(eer, 4) for key, eer in measured(train(cell_of(VARIANTS[name])).network, sets).items()}
+            eers = {
+                key: round(eer, 4) for key, eer in measured(train(cell_of(VARIANTS[name]))[0].network, sets).items()
+            }
             results.update("ablations.csv", [{"variant": name} | eers | {"commit": options.commit}], ["variant"])
 
 

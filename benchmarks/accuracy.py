@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks import reproduction, results
-from inkproof.config import DESIGNS, Settings, load_params
-from inkproof.evaluation.trials import REPORTED_REFERENCES
+from inkproof.evaluation.results import Evaluation, SplitFigures
 from inkproof.files import read_json
+from inkproof.models.catalog import architectures
+from inkproof.settings import Settings, load_params
 from inkproof.workspace import paths
 
 TABLE = "accuracy.csv"
@@ -19,8 +20,8 @@ Row = dict[Any, Any]
 
 def key(dataset: str, model: str, settings: dict[str, Any]) -> Row:
     """`variant` lists the departures from the protocol's defaults, in design, recipe and preprocessing."""
-    defaults = DESIGNS[model]().model_dump(exclude={"profile", "train"})
-    defaults |= Settings().recipe_of(model).model_dump(exclude={"also_on"})
+    defaults = architectures()[model].config_class().model_dump(exclude={"profile", "train"})
+    defaults |= Settings().train_config_of(model).model_dump(exclude={"also_on"})
     defaults |= Settings(protocol=settings["protocol"]).preprocess["standard"].model_dump(exclude={"height", "width"})
     profile, split = settings["preprocess"][settings[model]["profile"]], settings["split"]
     given = defaults | settings[model] | settings["train"] | settings[model].get("train", {}) | profile
@@ -45,23 +46,20 @@ def line(row: Row) -> str:
     return ",".join(str(row[name]) for name in KEY)
 
 
-def rows(key: Row, metrics: dict[str, Any]) -> list[Row]:
-    """One for each number of references that was measured."""
-    found, test = [], metrics["test"]
-    validation = metrics["validation"] if metrics.get("protocol") == "strict" else {}
-    for count in REPORTED_REFERENCES:
-        own, known = (each if count == 1 else each.get(f"references_{count}") for each in (test, validation))
-        if own:
-            rates = {
-                "validation_eer": known["skilled"]["eer"] if known else None,
-                "eer_skilled": own["skilled"]["eer"],
-                **{name: own["skilled"].get(name) for name in ("eer_low", "eer_high")},
-                "eer_random": own["random"]["eer"],
-                **{name: own["skilled"][name] for name in ("far", "frr", "acc", "auc")},
-                "stranger_eer": (known or own).get("stranger_eer"),
-            }
-            rounded = {name: None if rate is None else round(rate, 4) for name, rate in rates.items()}
-            found.append(key | {"references": count} | rounded)
+def rows(key: Row, test: SplitFigures, validation: SplitFigures | None) -> list[Row]:
+    """Return a row for each number of references that was measured."""
+    found = []
+    for count, own in test.by_references.items():
+        known = validation.by_references.get(count) if validation else None
+        rates = {
+            "validation_eer": known and known.skilled.eer,
+            "eer_skilled": own.skilled.eer,
+            **own.skilled.model_dump(include={"eer_low", "eer_high"}),
+            "eer_random": own.random.eer,
+            **own.skilled.model_dump(include={"far", "frr", "acc", "auc"}),
+            "stranger_eer": (validation or test).stranger_eer if count == 1 else None,
+        }
+        found.append(key | {"references": count} | {name: rate and round(rate, 4) for name, rate in rates.items()})
     return found
 
 
@@ -71,10 +69,15 @@ def cost(seconds: float, device: str) -> Row:
 
 def rows_in(workspace: Path, dataset: str, model: str) -> list[Row]:
     reports = paths.Reports(dataset, model)
-    training, metrics = read_json(workspace / reports.training), read_json(workspace / reports.metrics)
+    training, measured = read_json(workspace / reports.training), Evaluation.read(workspace / reports.metrics)
     used = training["settings"]
     used |= {"preprocess": {"used": used["preprocess"]}, model: used[model] | {"profile": "used"}}
-    return [row | cost(training["seconds"], training["device"]) for row in rows(key(dataset, model, used), metrics)]
+    return [
+        row | cost(training["seconds"], training["device"])
+        for row in rows(
+            key(dataset, model, used), measured.test, measured.validation if measured.protocol == "strict" else None
+        )
+    ]
 
 
 def main() -> None:

@@ -12,35 +12,35 @@ from contextlib import chdir
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 
 from benchmarks import accuracy, reproduction, results
 from inkproof import process
 from inkproof.allocator import keep_freed_memory
-from inkproof.config import Settings
-from inkproof.data.ingest import ingest
-from inkproof.data.layouts import recognise
+from inkproof.bundle import lineage
+from inkproof.bundle.saved import SavedModel
+from inkproof.data.importers.ingest import ingest
+from inkproof.data.importers.layouts import recognise
+from inkproof.data.importers.source import open_source
 from inkproof.data.manifest import ORIGIN
-from inkproof.data.prepared import Prepared
-from inkproof.data.source import open_source
-from inkproof.data.splits import TEST, VALIDATION
+from inkproof.data.prepared import PreparedDataset
+from inkproof.data.splits import TEST
 from inkproof.errors import InputError
 from inkproof.evaluation.assessment import assess
-from inkproof.evaluation.decision import Rules
-from inkproof.evaluation.protocol import choose_threshold, encode_split, figures, score_split
+from inkproof.evaluation.protocol import encode_split, figures, score_split
+from inkproof.evaluation.results import SplitFigures
 from inkproof.files import digest
-from inkproof.models import lineage
-from inkproof.models.base import SignatureModel
-from inkproof.models.card import TrainedOn
 from inkproof.models.runtime import best_device
-from inkproof.stages import pairs, preprocess
-from inkproof.training.calibration import calibrate
+from inkproof.pipeline.fingerprint import fingerprint
+from inkproof.pipeline.stages import pairs, preprocess
+from inkproof.pipeline.table import Job
+from inkproof.settings import Settings
 from inkproof.training.checkpoint import Checkpoint, Progress
-from inkproof.training.loop import fit
+from inkproof.training.model import train_model
+from inkproof.training.recalibration import with_thresholds_from
 from inkproof.workspace import paths
-from inkproof.workspace.fingerprint import fingerprint
 
 
 @dataclass(frozen=True)
@@ -60,27 +60,27 @@ class Cell:
         return key | {"trained_on": f"{self.parent.key['trained_on']} then {key['trained_on']}"} if self.parent else key
 
     @cached_property
-    def lenders(self) -> list[Cell]:
-        return [Cell(name, self.settings) for name in self.settings.lenders_of(self.dataset, self.model)]
+    def extra_datasets(self) -> list[Cell]:
+        return [Cell(name, self.settings) for name in self.settings.extra_datasets_of(self.dataset, self.model)]
 
     @property
     def tested(self) -> list[Cell]:
-        return [self, *self.lenders, *self.left_out]
+        return [self, *self.extra_datasets, *self.left_out]
 
     def key_on(self, other: Cell) -> dict[str, Any]:
         return self.key | {name: other.key[name] for name in ("dataset", "protocol")}
 
     @cached_property
-    def prepared(self) -> Prepared:
+    def prepared(self) -> PreparedDataset:
         processed = paths.processed(self.dataset, self.settings.profile_of(self.model))
         with tempfile.TemporaryDirectory() as paired:
-            pairs.run(self.dataset, self.settings, out=Path(paired))
-            return Prepared.load(processed, Path(paired), self.settings.protocol)
+            pairs.run(Job("pairs", self.dataset), self.settings, out=Path(paired))
+            return PreparedDataset.load(processed, Path(paired), self.settings.protocol)
 
     @property
     def checkpoint(self) -> Checkpoint:
         parent = self.parent and self.parent.checkpoint.key
-        key = digest(self.key, fingerprint("train", self.settings, self.model), parent)
+        key = digest(self.key, fingerprint(Job("train", self.dataset, self.model), self.settings), parent)
         return Checkpoint(paths.SCRATCH / "grid" / key / "checkpoint.pt", key)
 
 
@@ -88,7 +88,7 @@ def ensure_arrays(dataset: str, settings: Settings, archives: Path | None) -> No
     [profile] = settings.profiles
     if not (paths.processed(dataset, profile) / ORIGIN).exists():  # it is written last
         ensure_raw(dataset, archives)
-        preprocess.run(dataset, settings, profile)
+        preprocess.run(Job("preprocess", dataset, profile), settings)
 
 
 def ensure_raw(dataset: str, archives: Path | None) -> None:
@@ -101,43 +101,31 @@ def ensure_raw(dataset: str, archives: Path | None) -> None:
             ingest(source, recognise(source, dataset, None, None, False), raw, None, False)
 
 
-class Trained(NamedTuple):
-    network: SignatureModel
-    progress: Progress
-    trained_on: TrainedOn
-
-
-def train(cell: Cell) -> Trained:
-    """The checkpoint is kept, so a second call only loads it."""
-    data, parent = cell.prepared, train(cell.parent) if cell.parent else None
-    data = replace(data, borrowed=[data.borrow(lender.prepared) for lender in cell.lenders])
-    design, recipe = cell.settings.design_of(cell.model), cell.settings.recipe_of(cell.model)
-    trained_on = lineage.record(data, False, recipe.forged_per_writer > 0, parent.trained_on if parent else None)
+def train(cell: Cell) -> tuple[SavedModel, Progress]:
+    """Train a cell's model as the train stage does. The checkpoint is kept, so a second call only loads it."""
+    data, parent = cell.prepared, train(cell.parent)[0] if cell.parent else None
+    data = replace(data, extra=[data.borrow(other.prepared) for other in cell.extra_datasets])
+    model, progress = train_model(cell.model, cell.settings, data, cell.checkpoint, parent)
     for each in cell.tested:
-        if lineage.seen_before(trained_on, each.prepared):
-            raise InputError(f"{accuracy.line(cell.key)} would meet people that {each.dataset} holds out")
-    start = parent.network if parent else None
-    network, progress = fit(design, data, recipe, best_device(), cell.checkpoint, parent=start)
-    return Trained(network, progress, trained_on)
+        if lineage.seen_before(model.card.trained_on, each.prepared):
+            raise InputError(f"{accuracy.line(cell.key)} has met people that {each.dataset} holds out")
+    return model, progress
 
 
 def measure(cell: Cell, threads: int) -> list[dict[str, Any]]:
-    """A joint model is measured on each of its datasets, with thresholds from that one's validation writers."""
+    """Measure a cell as the evaluate stage does. A joint model gets thresholds anew on each of its other datasets."""
     process.set_up()
     keep_freed_memory()
     torch.set_num_threads(threads)
-    (network, progress, _), resamples = train(cell), cell.settings.evaluate.resamples
-    rows, thresholds = [], []
-    for each in [cell, *cell.lenders]:
-        data = each.prepared
-        threshold = choose_threshold(score_split(encode_split(network, data, VALIDATION), data, VALIDATION))
-        metrics = assess(network, data, threshold, Rules(calibrate(network, data), None), resamples).metrics
-        rows += accuracy.rows(cell.key_on(each), metrics)
-        thresholds.append(metrics["threshold"])
+    (model, progress), resamples = train(cell), cell.settings.evaluate.resamples
+    own, _ = assess(model, cell.prepared, resamples)
+    rows = accuracy.rows(cell.key, own.test, own.validation if own.protocol == "strict" else None)
+    for each in cell.extra_datasets:
+        other, _ = assess(with_thresholds_from(each.prepared, model), each.prepared, resamples)
+        rows += accuracy.rows(cell.key_on(each), other.test, other.validation)
     for each in cell.left_out:
-        data = each.prepared
-        scored = score_split(encode_split(network, data, TEST), data, TEST)
-        rows += accuracy.rows(cell.key_on(each), {TEST: figures(scored, thresholds[0], resamples)})
+        scored = score_split(encode_split(model.network, each.prepared, TEST), each.prepared, TEST)
+        rows += accuracy.rows(cell.key_on(each), SplitFigures(**dict(figures(scored, own.threshold, resamples))), None)
     return [row | accuracy.cost(progress.seconds, best_device().type) for row in rows]
 
 

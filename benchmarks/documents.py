@@ -23,13 +23,13 @@ from benchmarks import surroundings as around
 from benchmarks.captures import clean
 from inkproof import InputError, Scan, Verdict, Verifier
 from inkproof.allocator import keep_freed_memory
-from inkproof.data.layouts import recognise
-from inkproof.data.source import IMAGE_SUFFIXES, Source, open_source
+from inkproof.data.importers.layouts import recognise
+from inkproof.data.importers.source import IMAGE_SUFFIXES, Source, open_source
 from inkproof.evaluation.protocol import equal_error_rates
 from inkproof.files import digest
 from inkproof.imaging.scan import Box
+from inkproof.verifier.encodings import Candidate, Encoding
 from inkproof.verifier.references import named
-from inkproof.verifier.samples import Candidate, Sample
 from inkproof.verifier.signer import Signer
 
 SIGNERS, REFERENCES, MIN_OVERLAP = 20, 3, 0.5
@@ -97,7 +97,7 @@ def letters(verifier: Verifier, archives: Path, development: bool) -> Iterator[R
             signers += table.signer.tolist()
             samples += [_candidates(verifier, Scan(source.read(path), box))[:1] for box in boxes_of(table)]
     found, scores = np.flatnonzero(list(map(len, samples))), np.zeros((len(samples), len(samples)))
-    usable = [samples[at][0].sample for at in found]
+    usable = [samples[at][0].encoding for at in found]
     scores[np.ix_(found, found)] = verifier.scores(usable, usable)
     kinds = np.where(np.equal.outer(signers, signers), "genuine", "random")
     distinct = ~np.eye(len(samples), dtype=bool)
@@ -156,7 +156,7 @@ def trials(
         yield name, "unsigned, but scored", bool(_candidates(verifier, sign(None)))
         yield from compared(name, [sign(image) for image, _ in queries])
         found = [_candidates(verifier, sign(images[0])) for images in plain]
-        alone = [_alone(each[0].sample) if each and not each[0].signature.is_unsure else None for each in found]
+        alone = [_alone(each[0].encoding) if each and not each[0].signature.is_unsure else None for each in found]
         for first, second in permutations(range(len(people)), 2):
             if (signer := alone[first]) and found[second]:
                 yield name, "stranger genuine", bool(verifier.judge(found[second], signer))
@@ -172,14 +172,14 @@ def trials(
             verdict = _verdict(verifier, Scan(change(images[0])), signer)
             yield f"copy, {name}", "named a copy", verdict is not None and verdict.code == "copy"
             yield f"copy, {name}", "genuine", bool(verdict)
-        samples = [each[0].sample for image in images[:-1] if (each := _candidates(verifier, Scan(image)))]
+        samples = [each[0].encoding for image in images[:-1] if (each := _candidates(verifier, Scan(image)))]
         for reference, query in combinations(samples, 2):
             yield "genuine pairs", "named a copy", bool(_alone(reference).original_of(query))
     for own, other in pairwise(plain + plain[:1]):
         yield "references of two people", "genuine", bool(verifier.verify(other[2], own[:2] + other[:2]))
 
 
-def _alone(reference: Sample) -> Signer:
+def _alone(reference: Encoding) -> Signer:
     return Signer(["reference"], [reference], np.full((1, 1), 0.5))
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from benchmarks import papers
 from benchmarks.cells import Cell, parser, run_missing
-from inkproof.config import Settings
+from inkproof.settings import Settings
 
 
 def cell(

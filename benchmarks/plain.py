@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from inkproof.models.msn import MSN
+from inkproof.models.architectures.msn import MSN
 
 ON_WHITE, ON_BLACK = 0, 1
 BATCH = 32  # pairs

@@ -22,31 +22,32 @@ from benchmarks.cells import Cell, ensure_arrays, train
 from benchmarks.documents import boxes_of, pages
 from inkproof import process
 from inkproof.allocator import keep_freed_memory
-from inkproof.config import LATEST_PREPROCESSING, Profile, Settings
-from inkproof.data.pairs import FORGERY_KINDS, GENUINE_PAIR, RANDOM, SKILLED
-from inkproof.data.prepared import Part
-from inkproof.data.source import open_source
+from inkproof.bundle.card import Bound, Calibration, Fusion, Level
+from inkproof.bundle.starter import load_starter
+from inkproof.calibration.decision import DEFAULT_RATE, RATES, DecisionRules
+from inkproof.calibration.fitting import MAX_REFERENCES, Trials, calibrate, calibration_of
+from inkproof.calibration.portable import TABLES, Portable, Tables, shifted
+from inkproof.calibration.trials import WriterTrials, score_writers, with_more_than
+from inkproof.config import GENUINE, Profile
+from inkproof.data.importers.source import open_source
+from inkproof.data.pairs import FORGERY_KINDS, RANDOM, SKILLED
+from inkproof.data.prepared import ImageSet
 from inkproof.data.splits import TEST
 from inkproof.errors import UnusableImage
 from inkproof.evaluation.backtest import Backtest
-from inkproof.evaluation.decision import DEFAULT_RATE, RATES, Rules
-from inkproof.evaluation.portable import TABLES, Portable, Tables, offset_of, shifted, stem_norm
-from inkproof.evaluation.trials import Sitting, sittings, with_more_than
 from inkproof.files import bytes_digest, digest, replacing, write_text
 from inkproof.imaging.preprocess import fitted, ink_of, signatures_in
 from inkproof.imaging.scan import Scan
-from inkproof.models.card import Bound, Calibration, Fusion, Level
-from inkproof.models.inference import Encoded
-from inkproof.models.inknet import InkNet
+from inkproof.models.base import SignatureModel
+from inkproof.models.inference import EncodedImages
 from inkproof.models.runtime import best_device
-from inkproof.models.scores import logit, sigmoid
-from inkproof.models.starter import load_starter
-from inkproof.training.calibration import MAX_REFERENCES, Trials, calibrate, calibration_of
+from inkproof.scores import logit, sigmoid
+from inkproof.settings import Settings
 from inkproof.workspace import paths
 
 DATASETS = ["cedar", "bhsig-b", "bhsig-h", "utsig", "sheets"]
 SETTINGS = Settings.model_validate({"models": ["inknet"], "inknet": {"train": {"steps": 400, "validations": 1}}})
-PROFILE = SETTINGS.preprocess[SETTINGS.inknet.profile]
+PROFILE = SETTINGS.preprocess[SETTINGS.profile_of("inknet")]
 WRITERS = 30  # of each dataset, for setting thresholds, and as many for measuring
 # Factors on the false-accept rate. Holding UTSig's forgeries to the same rate would send three of four genuine
 # signatures to review, everywhere; and of the sheets' 40 forgeries, a single one is 2.5 %.
@@ -60,11 +61,11 @@ TRAINED_ON = {dataset: "bhsig-h" if dataset == "bhsig-b" else "bhsig-b" for data
 class Scored(NamedTuple):
     """One dataset as one model scores it."""
 
-    development: list[Sitting]
-    reporting: list[Sitting]
+    development: list[WriterTrials]
+    reporting: list[WriterTrials]
 
 
-def halves(dataset: str, archives: Path) -> list[Part]:
+def halves(dataset: str, archives: Path) -> list[ImageSet]:
     """The development writers and the reporting ones. CEDAR has only five test writers, so others join them."""
     if dataset == "sheets":
         return [boxed(archives / "forms.zip", "sheets", development, PROFILE) for development in (True, False)]
@@ -74,11 +75,11 @@ def halves(dataset: str, archives: Path) -> list[Part]:
         sorted(set(data.images.writer[(data.images.split == TEST) == each]), key=digest) for each in (0, 1)
     )
     chosen = others[:WRITERS], (tested + others[WRITERS:])[:WRITERS]
-    return [Part(data.pixels, data.images[data.images.writer.isin(writers)]) for writers in chosen]
+    return [ImageSet(data.pixels, data.images[data.images.writer.isin(writers)]) for writers in chosen]
 
 
 @cache
-def boxed(archive: Path, folder: str, development: bool, profile: Profile) -> Part:
+def boxed(archive: Path, folder: str, development: bool, profile: Profile) -> ImageSet:
     """The signatures of known signers on half of an archive's pages. One that is not found in its box is left out."""
     rows, images = [], []
     with open_source(archive) as source:
@@ -87,20 +88,20 @@ def boxed(archive: Path, folder: str, development: bool, profile: Profile) -> Pa
             page, _ = Scan(source.read(path)).read()
             for box, signer, label in zip(boxes_of(table), table.signer, table.label, strict=True):
                 with suppress(UnusableImage):
-                    signature = signatures_in(Scan(page, box).read()[0], profile, LATEST_PREPROCESSING)[0]
-                    images.append(fitted(ink_of(signature, profile, LATEST_PREPROCESSING), profile))
+                    signature = signatures_in(Scan(page, box).read()[0], profile)[0]
+                    images.append(fitted(ink_of(signature, profile), profile))
                     rows.append({"writer": str(signer), "person": str(signer), "label": label})
-    return Part(np.stack(images), pd.DataFrame(rows))
+    return ImageSet(np.stack(images), pd.DataFrame(rows))
 
 
-def scored(network: InkNet, dataset: str, archives: Path) -> Scored:
+def scored(network: SignatureModel, dataset: str, archives: Path) -> Scored:
     """Scoring takes minutes, so the result is kept in the work folder."""
     parts = halves(dataset, archives)
     weights = [bytes_digest(each.cpu().numpy().tobytes()) for each in network.state_dict().values()]
     pixels = [bytes_digest(part.pixels[part.images.index].tobytes()) for part in parts]
     if not (kept := paths.SCRATCH / "portable" / digest(weights, pixels)).exists():
         found = [
-            list(sittings(Encoded.of(network, each.pixels, each.images.index.to_numpy()), each.images))
+            list(score_writers(EncodedImages.of(network, each.pixels, each.images.index.to_numpy()), each.images))
             for each in parts
         ]
         with replacing(kept) as partial:
@@ -108,15 +109,15 @@ def scored(network: InkNet, dataset: str, archives: Path) -> Scored:
     return Scored(*pickle.loads(kept.read_bytes()))
 
 
-def without_offset(everyone: list[Sitting], network: InkNet) -> list[Sitting]:
-    offset = offset_of(network)
+def without_offset(everyone: list[WriterTrials], network: SignatureModel) -> list[WriterTrials]:
+    offset = network.logit_offset()
     return [
         replace(each, scores={kind: sigmoid(logit(scores) + offset) for kind, scores in each.scores.items()})
         for each in everyone
     ]
 
 
-def portable_of(datasets: list[tuple[str, list[Sitting]]]) -> Portable:
+def portable_of(datasets: list[tuple[str, list[WriterTrials]]]) -> Portable:
     """Each threshold is the strictest that any of the datasets asks for."""
     strangers = [np.concatenate([each.scores[RANDOM].ravel() for each in own]) for _, own in datasets]
     # References must agree better than two people's signatures do, on a dataset of middling difficulty.
@@ -127,15 +128,15 @@ def portable_of(datasets: list[tuple[str, list[Sitting]]]) -> Portable:
         passing, rejecting, shares, log_odds = [], [], [], []
         for name, everyone in datasets:
             everyone = with_more_than(count, everyone)
-            panels = [each.panels(count) for each in everyone]
+            reference_sets = [each.reference_sets(count) for each in everyone]
             quantiles = (1 - ALLOWANCE.get(name, 1) * np.array(RATES)).clip(0)
-            trials = Trials.of(everyone, panels, fusion)
+            trials = Trials.of(everyone, reference_sets, fusion)
             needed = np.max([np.quantile(logit(trials.for_passing(kind)), quantiles) for kind in FORGERY_KINDS], 0)
             passing.append(needed + PASSING_MARGIN / count**2)
-            rejecting.append(np.quantile(logit(trials.for_rejecting(GENUINE_PAIR)), RATES) - REJECTING_MARGIN / count)
-            shares.append((logit(trials.for_passing(GENUINE_PAIR))[:, None] >= passing[-1]).mean(0))
+            rejecting.append(np.quantile(logit(trials.for_rejecting(GENUINE)), RATES) - REJECTING_MARGIN / count)
+            shares.append((logit(trials.for_passing(GENUINE))[:, None] >= passing[-1]).mean(0))
             log_odds.append(trials.log_odds())
-        bounds = {GENUINE_PAIR: sigmoid(np.min(rejecting, 0)), SKILLED: sigmoid(np.max(passing, 0))}
+        bounds = {GENUINE: sigmoid(np.min(rejecting, 0)), SKILLED: sigmoid(np.max(passing, 0))}
         levels.append(
             Level(
                 references=count,
@@ -161,7 +162,7 @@ def measured(
     }
     for way, chosen in ways.items():
         for references in (1, 3, 5):
-            result = Backtest.of(own.reporting, references, Rules(chosen, portable))
+            result = Backtest.of(own.reporting, references, DecisionRules(chosen, portable))
             genuine, skilled, others = result.queries.values()
             shares = {
                 "familiar": result.familiar,
@@ -177,17 +178,20 @@ def measured(
             yield key | {name: round(share, 4) for name, share in shares.items()}
 
 
-def _without_forgeries(sitting: Sitting) -> Sitting:
-    kinds = (GENUINE_PAIR, RANDOM)
-    queries, scores = {kind: sitting.queries[kind] for kind in kinds}, {kind: sitting.scores[kind] for kind in kinds}
-    return replace(sitting, queries=queries, scores=scores)
+def _without_forgeries(writer_trials: WriterTrials) -> WriterTrials:
+    kinds = (GENUINE, RANDOM)
+    queries, scores = (
+        {kind: writer_trials.queries[kind] for kind in kinds},
+        {kind: writer_trials.scores[kind] for kind in kinds},
+    )
+    return replace(writer_trials, queries=queries, scores=scores)
 
 
 @cache
-def trained(dataset: str, archives: Path) -> tuple[InkNet, Calibration | None]:
+def trained(dataset: str, archives: Path) -> tuple[SignatureModel, Calibration | None]:
     ensure_arrays(dataset, SETTINGS, archives)
-    network = train(cell := Cell(dataset, SETTINGS)).network
-    assert isinstance(network, InkNet)
+    network = train(cell := Cell(dataset, SETTINGS))[0].network
+    assert isinstance(network, SignatureModel)
     return network, calibrate(network, cell.prepared)
 
 
@@ -196,10 +200,10 @@ def main() -> None:
     process.set_up()
     keep_freed_memory()
     starter = load_starter(best_device())
-    assert isinstance(starter.network, InkNet)
+    assert isinstance(starter.network, SignatureModel)
     options.work.mkdir(parents=True, exist_ok=True)
     tables, rows = {}, []
-    known: list[tuple[str, list[Sitting]]] = []
+    known: list[tuple[str, list[WriterTrials]]] = []
     with chdir(options.work):
         for kind in ("starter", "trained"):
             models = {
@@ -216,7 +220,11 @@ def main() -> None:
                 found = measured(name, scores[name], calibration, shifted(without, network))
                 rows += [{"model": kind} | row | {"commit": options.commit} for row in found]
 
-    about = {"profile": PROFILE, "stem_norm": stem_norm(starter.network), "starter_sha256": starter.card.weights_sha256}
+    about = {
+        "profile": PROFILE,
+        "stem_norm": starter.network.portable_key(),
+        "starter_sha256": starter.card.weights_sha256,
+    }
     write_text(TABLES, Tables.model_validate(about | tables).model_dump_json() + "\n")
     results.update("portable.csv", rows, ["model", "dataset", "calibrated_on", "references"])
 

@@ -12,7 +12,7 @@ from typing import Any
 
 from benchmarks import papers
 from benchmarks.cells import Cell, parser, run_missing
-from inkproof.config import PROFILES, Settings
+from inkproof.settings import PROFILES, Settings
 
 FINE_TUNING: dict[str, Any] = {"steps": 150, "validations": 1}
 # With one validation the last weights are kept, so no forgery has a say in them.

@@ -7,14 +7,14 @@ from typing import Any
 import pandas as pd
 
 from benchmarks import papers, results
-from inkproof.config import Train
-from inkproof.evaluation.report import table
-from inkproof.evaluation.trials import REPORTED_REFERENCES
+from inkproof.calibration.trials import REPORTED_REFERENCES
+from inkproof.config import TrainConfig
+from inkproof.reporting.markdown import table
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/reproduction.md"
 TEMPLATE = Path(__file__).with_name("reproduction.md.in")
 MISSING = "not measured"
-RECIPE = {"default", *Train.model_fields}  # the words of `variant` that leave the model and its input alone
+RECIPE = {"default", *TrainConfig.model_fields}  # the words of `variant` that leave the model and its input alone
 
 
 def runs_of(

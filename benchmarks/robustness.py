@@ -14,12 +14,12 @@ from PIL import Image
 from benchmarks import results
 from benchmarks.captures import CAPTURES, clean, saved
 from inkproof.allocator import keep_freed_memory
-from inkproof.config import load_params
 from inkproof.data.prepared import read_pairing
 from inkproof.data.splits import VALIDATION
 from inkproof.errors import UnusableImage
 from inkproof.evaluation.protocol import equal_error_rates
-from inkproof.models.inference import Encoded, compare, encode
+from inkproof.models.inference import EncodedImages, compare, encode
+from inkproof.settings import load_params
 from inkproof.verifier.verifier import Verifier
 from inkproof.workspace import paths
 
@@ -33,7 +33,7 @@ def rows(dataset: str, model: str, captures: dict[str, Callable[[Image.Image], b
     )
     pages = [clean((paths.raw(dataset) / path).read_bytes()) for path in images.path]
 
-    def encoded(capture: Callable[[Image.Image], bytes]) -> tuple[Encoded, list[int]]:
+    def encoded(capture: Callable[[Image.Image], bytes]) -> tuple[EncodedImages, list[int]]:
         profile, refused = verifier.model.card.preprocessing.profile, []
         pixels = np.zeros((len(pages), profile.height, profile.width), np.uint8)
         for at, page in enumerate(pages):
@@ -41,7 +41,7 @@ def rows(dataset: str, model: str, captures: dict[str, Callable[[Image.Image], b
                 pixels[at] = verifier.preprocess(capture(page))
             except UnusableImage:
                 refused.append(images.index[at])
-        return Encoded(network, pixels, images.index.to_numpy(), encode(network, pixels).cpu().numpy()), refused
+        return EncodedImages(network, pixels, images.index.to_numpy(), encode(network, pixels).cpu().numpy()), refused
 
     references = None
     for name, capture in ({"clean": saved} | captures).items():

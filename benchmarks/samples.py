@@ -8,7 +8,7 @@ from PIL import Image
 from benchmarks.captures import clean, saved
 from benchmarks.surroundings import PAGES, specimen_sheet
 from inkproof import Verifier
-from inkproof.data.handwriting import NATURAL, Hand, scan
+from inkproof.data.synthetic.handwriting import NATURAL, Hand, scan
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 

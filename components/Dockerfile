@@ -26,7 +26,7 @@ RUN pip install --no-cache-dir --constraint /opt/source/constraints.txt '/opt/so
 ARG WITH_BACKBONE=yes
 ENV HF_HUB_CACHE=/opt/backbones HF_HUB_DISABLE_TELEMETRY=1
 RUN install -d -o inkproof /opt/backbones && if [ -n "$WITH_BACKBONE" ]; then runuser -u inkproof -- python -c \
-    'from inkproof.config import BACKBONE; from inkproof.models.pretrained import download; download(BACKBONE)'; fi \
+    'from inkproof.models.pretrained import BACKBONE, download; download(BACKBONE)'; fi \
     && chmod -R a+rX /opt/backbones
 
 # A cluster may run it under any user id, and with nothing writable but /tmp. DVC fails for a user without a name.

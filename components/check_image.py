@@ -59,8 +59,8 @@ def main(options: list[str]) -> None:
         run(*compiled_fetch(home := run("pwd")))
         user, datasets = run("id", "-u"), json.loads(run("cat", f"{home}/result.json"))["parameterValues"]["Output"]
         run("sh", "-ec", f"cd workspace && {TRAINING}")
-        torch = run("python", "-c", "import torch, inkproof.stages.train; print(torch.__version__)")
-        backbone = "from inkproof.models.pretrained import download as d; from inkproof.config import BACKBONE as b"
+        torch = run("python", "-c", "import torch, inkproof.pipeline.stages.train; print(torch.__version__)")
+        backbone = "from inkproof.models.pretrained import BACKBONE as b, download as d"
         run("env", "HF_HUB_OFFLINE=1", "python", "-c", f"{backbone}; d(b)")
         size = run("du", "--summarize", "--human-readable", "/opt/inkproof").split()[0]
     finally:

@@ -35,7 +35,7 @@ def preprocess(fetched: Input[Dataset], dataset: str, processed: Output[Dataset]
     from inkproof.cluster.artifacts import pass_on, pod_after
 
     with pod_after(fetched, dataset) as pod:
-        for job in (jobs := pod.jobs("generate", "preprocess")):
+        for job in (jobs := pod.jobs("preprocess")):
             pod.run(job)
         pass_on(pod, jobs, processed)
 
@@ -46,10 +46,10 @@ def pairs(processed: Input[Dataset], dataset: str, paired: Output[Dataset]) -> l
     from inkproof.cluster.artifacts import pass_on, pod_after
 
     with pod_after(processed, dataset) as pod:
-        for job in (jobs := pod.jobs("pairs", "borrow")):
-            pod.run_with_needs(job)
+        for job in (jobs := pod.jobs("pairs")):
+            pod.run(job)
         pass_on(pod, jobs, paired)
-        return [job.variant for job in pod.jobs("evaluate") if not pod.is_done(job)]
+        return list(dict.fromkeys(job.variant for job in pod.jobs("evaluate") if not pod.is_done(job)))
 
 
 @step
@@ -105,8 +105,9 @@ def evaluate(
     from inkproof.cluster.artifacts import pod_after, show
 
     with pod_after(trained, dataset) as pod:
-        pod.run(job := pod.job("evaluate", model))
-        show(pod, job, metrics, {"skilled": roc_skilled, "random": roc_random}, report)
+        for job in pod.jobs("evaluate", model=model):
+            pod.run(job)
+        show(pod, pod.job("evaluate", model), metrics, {"skilled": roc_skilled, "random": roc_random}, report)
 
 
 @step

@@ -1,56 +1,30 @@
-"""A crontab's five fields, as Kubeflow reads them."""
+"""Translate a crontab's five fields into the six that Kubeflow reads."""
 
 import re
-from typing import NamedTuple
+
+from croniter import CroniterError, croniter
 
 from inkproof.errors import InputError
 
 
-class _Field(NamedTuple):
-    name: str
-    low: int
-    high: int
-    words: str = ""
-
-
-_MINUTE, _HOUR, _DAY, _MONTH, _WEEKDAY = _FIELDS = (
-    _Field("minute", 0, 59),
-    _Field("hour", 0, 23),
-    _Field("day of the month", 1, 31),
-    _Field("month", 1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"),
-    _Field("day of the week", 0, 7, "sun mon tue wed thu fri sat"),
-)
-_LONGEST_MONTHS = (31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
-
-
 def for_kubeflow(crontab: str) -> str:
-    """Kubeflow's first field is the second, so it would run `30 2 * * *` every hour. Nor does it know Sunday as 7."""
+    """Return the schedule with a field for seconds first, and with lists of numbers, since Kubeflow has no Sunday 7."""
     texts = crontab.lower().split()
-    if len(texts) != len(_FIELDS):
+    if len(texts) != 5:
         raise InputError(f"{crontab!r} is not five cron fields: minute, hour, day of the month, month, day of the week")
-    values = {field: _values(text, field) for field, text in zip(_FIELDS, texts, strict=True)}
-    values[_WEEKDAY] = {day % 7 for day in values[_WEEKDAY]}
-    if texts[-1].startswith("*") and min(values[_DAY]) > max(_LONGEST_MONTHS[month - 1] for month in values[_MONTH]):
-        raise InputError(f"{crontab!r} names no day that exists")
+    # Crons disagree on backward ranges, on `5/10`, on steps of an hour or more, and on words such as `L`.
+    backward = any(int(first) > int(last) > 0 for first, last in re.findall(r"(\d+)-(\d+)", crontab))
+    if backward or re.search(r"(^|[ ,])\d+/|/([6-9]\d|\d{3})|[#?@]|\b\d*[lhrw]\b", " ".join(texts)):
+        raise InputError(f"{crontab!r} is not plain cron: use numbers, names, lists, rising ranges, * or */N")
+    try:
+        values, _ = croniter.expand(" ".join(texts))
+        if texts[-1].startswith("*"):  # otherwise a day of the week is enough
+            croniter(" ".join(texts)).get_next()
+    except CroniterError as error:
+        raise InputError(f"{crontab!r} would never run: {error}") from error
     # A leading star stays: both crons then ask for the day of the month and of the week, and otherwise for either.
     fields = (
-        text if re.fullmatch(r"\*(/\d+)?", text) else ",".join(map(str, sorted(values[field])))
-        for field, text in zip(_FIELDS, texts, strict=True)
+        text if re.fullmatch(r"\*(/\d+)?", text) else ",".join(map(str, own)).replace("*", whole)
+        for text, own, whole in zip(texts, values, ("0-59", "0-23", "1-31", "1-12", "0-6"), strict=True)
     )
     return " ".join(["0", *fields])
-
-
-def _values(text: str, field: _Field) -> set[int]:
-    found: set[int] = set()
-    for part in text.split(","):
-        spelt = f"{field.low}-{field.high}{part[1:]}" if part.startswith("*") and part == text else part
-        for number, word in enumerate(field.words.split(), field.low):
-            spelt = spelt.replace(word, str(number))
-        match = re.fullmatch(r"(\d+)(?:-(\d+)(?:/([1-9]\d?))?)?", spelt, re.ASCII)
-        first, last = (int(match[1]), int(match[2] or match[1])) if match else (-1, -1)
-        if field is _WEEKDAY and first > last == 0:  # fri-sun
-            last = 7
-        if not (match and field.low <= first <= last <= field.high and int(match[3] or 1) <= field.high):
-            raise InputError(f"{part!r} is no {field.name}: use {field.low} to {field.high}, lists, ranges, * or */N")
-        found.update(range(first, last + 1, int(match[3] or 1)))
-    return found

@@ -983,9 +983,10 @@ deploymentSpec:
           \    roc_random: Output[ClassificationMetrics],\n    report: Output[HTML],\n\
           ) -> None:\n    \"\"\"Measure a model on the validation and test writers.\"\
           \"\"\n    from inkproof.cluster.artifacts import pod_after, show\n\n   \
-          \ with pod_after(trained, dataset) as pod:\n        pod.run(job := pod.job(\"\
-          evaluate\", model))\n        show(pod, job, metrics, {\"skilled\": roc_skilled,\
-          \ \"random\": roc_random}, report)\n\n"
+          \ with pod_after(trained, dataset) as pod:\n        for job in pod.jobs(\"\
+          evaluate\", model=model):\n            pod.run(job)\n        show(pod, pod.job(\"\
+          evaluate\", model), metrics, {\"skilled\": roc_skilled, \"random\": roc_random},\
+          \ report)\n\n"
         image: '{{$.inputs.parameters[''pipelinechannel--gpu_image'']}}'
         resources:
           accelerator:
@@ -1020,9 +1021,10 @@ deploymentSpec:
           \    roc_random: Output[ClassificationMetrics],\n    report: Output[HTML],\n\
           ) -> None:\n    \"\"\"Measure a model on the validation and test writers.\"\
           \"\"\n    from inkproof.cluster.artifacts import pod_after, show\n\n   \
-          \ with pod_after(trained, dataset) as pod:\n        pod.run(job := pod.job(\"\
-          evaluate\", model))\n        show(pod, job, metrics, {\"skilled\": roc_skilled,\
-          \ \"random\": roc_random}, report)\n\n"
+          \ with pod_after(trained, dataset) as pod:\n        for job in pod.jobs(\"\
+          evaluate\", model=model):\n            pod.run(job)\n        show(pod, pod.job(\"\
+          evaluate\", model), metrics, {\"skilled\": roc_skilled, \"random\": roc_random},\
+          \ report)\n\n"
         image: '{{$.inputs.parameters[''pipelinechannel--gpu_image'']}}'
         resources:
           accelerator:
@@ -1092,10 +1094,9 @@ deploymentSpec:
           \ -> list[str]:\n    \"\"\"Split, pair and borrow writers. Returns the models\
           \ with work left, so that no other asks for a GPU.\"\"\"\n    from inkproof.cluster.artifacts\
           \ import pass_on, pod_after\n\n    with pod_after(processed, dataset) as\
-          \ pod:\n        for job in (jobs := pod.jobs(\"pairs\", \"borrow\")):\n\
-          \            pod.run_with_needs(job)\n        pass_on(pod, jobs, paired)\n\
-          \        return [job.variant for job in pod.jobs(\"evaluate\") if not pod.is_done(job)]\n\
-          \n"
+          \ pod:\n        for job in (jobs := pod.jobs(\"pairs\")):\n            pod.run(job)\n\
+          \        pass_on(pod, jobs, paired)\n        return list(dict.fromkeys(job.variant\
+          \ for job in pod.jobs(\"evaluate\") if not pod.is_done(job)))\n\n"
         image: '{{$.inputs.parameters[''pipelinechannel--image'']}}'
         resources:
           cpuRequest: 1.0
@@ -1126,8 +1127,8 @@ deploymentSpec:
           \ Output[Dataset]) -> None:\n    \"\"\"Pull the raw images, or generate\
           \ them, and clean them for each profile.\"\"\"\n    from inkproof.cluster.artifacts\
           \ import pass_on, pod_after\n\n    with pod_after(fetched, dataset) as pod:\n\
-          \        for job in (jobs := pod.jobs(\"generate\", \"preprocess\")):\n\
-          \            pod.run(job)\n        pass_on(pod, jobs, processed)\n\n"
+          \        for job in (jobs := pod.jobs(\"preprocess\")):\n            pod.run(job)\n\
+          \        pass_on(pod, jobs, processed)\n\n"
         image: '{{$.inputs.parameters[''pipelinechannel--image'']}}'
         resources:
           cpuRequest: 1.0

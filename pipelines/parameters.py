@@ -44,4 +44,5 @@ class Parameters(Section):
         return validated(cls, read_yaml(path), path)
 
     def arguments(self) -> dict[str, object]:
+        # Kubeflow silently drops a resource that is given as a number.
         return self.model_dump(exclude_none=True) | {"gpus": str(self.gpus), "gpu_image": self.gpu_image or self.image}

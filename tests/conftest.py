@@ -4,6 +4,7 @@ import socket
 import sys
 from pathlib import Path
 
+import mlflow
 import numpy as np
 import pytest
 import torch
@@ -12,21 +13,24 @@ from filelock import FileLock
 from benchmarks.captures import clean
 from inkproof import InputError, Verifier
 from inkproof.cli import main
-from inkproof.config import BACKBONE, Msn, Profile, Synthetic
+from inkproof.config import Profile, Synthetic
 from inkproof.data.manifest import read_manifest
 from inkproof.data.pairs import make_pairs
-from inkproof.data.prepared import Prepared
-from inkproof.data.synthetic import generate
+from inkproof.data.prepared import PreparedDataset
+from inkproof.data.synthetic.writers import generate
 from inkproof.imaging.preprocess import preprocess
-from inkproof.models.architectures import build
+from inkproof.models.architectures.msn import MsnConfig
+from inkproof.models.catalog import build
 from inkproof.models.inference import as_input
-from inkproof.models.pretrained import download
+from inkproof.models.pretrained import BACKBONE, download
+from inkproof.pipeline.init import create_workspace
 from inkproof.process import ENVIRONMENT
-from inkproof.workspace.create import create_workspace
-from tests.helpers import TINY, set_params, shell
+from inkproof.registry.store import client
+from tests.helpers import ROOT, TINY, set_params, shell
 
 os.environ |= ENVIRONMENT | {"DVC_NO_ANALYTICS": "1", "MLFLOW_ALLOW_PICKLE_DESERIALIZATION": "false"}
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(ROOT / "tests/plug_in")]))
 # Nothing of the developer's own may be reached.
 for name in [
     name for name in os.environ if name.startswith(("AWS_", "KUBEFLOW_", "KF_PIPELINES_", "MLFLOW_TRACKING_"))
@@ -75,7 +79,7 @@ def data(tmp_path_factory):
     images = read_manifest(raw).assign(split=np.repeat(["train", "validation", "test"], [28 * 7, 10 * 7, 2 * 7]))
     pixels = np.stack([preprocess((raw / path).read_bytes(), Profile(height=32, width=48)) for path in images.path])
     pairs = make_pairs(images[images.split == "validation"], 100, 0).assign(split="validation")
-    return Prepared(pixels, images, pairs)
+    return PreparedDataset(pixels, images, pairs)
 
 
 @pytest.fixture(scope="session")
@@ -88,7 +92,7 @@ def empty_workspace(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def studio(tmp_path_factory, worker_id):
-    """A workspace whose champion has really learnt something. Tests only read it, so all workers share one."""
+    """A workspace whose champion is the deterministic `blur` model. Tests only read it, so all workers share one."""
     own = tmp_path_factory.getbasetemp()
     folder = (own if worker_id == "master" else own.parent) / "studio"
     with FileLock(folder.with_suffix(".lock")):
@@ -100,14 +104,15 @@ def studio(tmp_path_factory, worker_id):
 def train_studio(folder):
     create_workspace(folder)
     demo = {"synthetic": {"writers": 70, "genuine": 6, "forged": 5}, "split": {"validation": 0.3}}
-    set_params(folder, TINY | {"datasets.demo": demo, "train": {"steps": 90, "start_scale": 1, "validations": 1}})
+    training = {"steps": 2, "learning_rate": 0, "validations": 1}  # so the weights stay as they were written
+    set_params(folder, TINY | {"datasets.demo": demo, "models": ["blur"], "train": training})
     shell(folder, "inkproof", "plan")
-    shell(folder, "dvc", "repro", OMP_NUM_THREADS="1")  # the same weights however many cores there are
+    shell(folder, "dvc", "repro")
 
 
 @pytest.fixture(scope="session")
 def model_folder(studio):
-    return studio / "models/demo/msn"
+    return studio / "models/demo/blur"
 
 
 @pytest.fixture(scope="session")
@@ -121,6 +126,17 @@ def workspace(empty_workspace, tmp_path, monkeypatch):
     folder = shutil.copytree(empty_workspace, tmp_path / "workspace")
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture
+def own_registry(tmp_path, monkeypatch):
+    """The working directory has an empty MLflow store, which this process uses."""
+    monkeypatch.chdir(tmp_path)
+    client.cache_clear()
+    yield
+    mlflow.set_tracking_uri(None)
+    os.environ.pop("MLFLOW_TRACKING_URI", None)
+    client.cache_clear()
 
 
 @pytest.fixture
@@ -140,7 +156,7 @@ def inkproof(capsys):
 def msn(scans):
     """Untrained, but with no two normalisation layers alike, so that a mix-up of branches shows."""
     torch.manual_seed(0)
-    model = build(Msn(), torch.device("cpu"))
+    model = build(MsnConfig(), torch.device("cpu"))
     with torch.no_grad():
         for name, tensor in model.state_dict().items():
             if (".norms." in name and name.endswith(("weight", "bias"))) or name.startswith(("hidden", "output")):

@@ -9,11 +9,12 @@ import torch
 from PIL import Image
 from ruamel.yaml import YAML
 
+from inkproof.bundle.saved import SavedModel
 from inkproof.config import Profile
+from inkproof.evaluation.results import SplitFigures
 from inkproof.imaging.ink import normalised
 from inkproof.imaging.preprocess import preprocess
 from inkproof.imaging.signatures import find_signatures
-from inkproof.models.saved import SavedModel
 
 ROOT = Path(__file__).parents[1]
 TINY = {
@@ -53,7 +54,7 @@ def altered_model(folder, out, noise, seed=0, **card):
     model = SavedModel.load(folder, torch.device("cpu"))
     generator = torch.Generator().manual_seed(seed)
     with torch.no_grad():
-        for weight in model.network.hidden.parameters():
+        for weight in model.network.parameters():
             weight += noise * torch.randn(weight.shape, generator=generator)
     SavedModel(model.card.model_copy(update=card), model.network).save(out)
     return out
@@ -95,3 +96,7 @@ def write_files(folder, files):
 
 def snapshot(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def split_figures(skilled=None, random=None, stranger=None):
+    return SplitFigures(people=9, mean_eer=0, skilled={"eer": skilled}, random={"eer": random}, stranger_eer=stranger)

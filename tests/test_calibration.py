@@ -7,33 +7,36 @@ import cv2
 import numpy as np
 import pytest
 
-from inkproof.data.prepared import Prepared
-from inkproof.evaluation.decision import RATES, Policy, Rules
-from inkproof.evaluation.familiarity import distance_limits, distances, fit_domain
-from inkproof.evaluation.metrics import upper_bounds
-from inkproof.evaluation.panels import Panels
+from inkproof.bundle.card import Bound, Domain, Fusion, Level
+from inkproof.calibration.decision import RATES, DecisionRules, OperatingPoint
+from inkproof.calibration.familiarity import distance_limits, distances, fit_domain
+from inkproof.calibration.fitting import calibrate
+from inkproof.calibration.reference_sets import ReferenceSets
+from inkproof.calibration.trials import score_writers
+from inkproof.data.prepared import PreparedDataset
+from inkproof.evaluation.backtest import verdict_figures
 from inkproof.evaluation.protocol import encode_split
-from inkproof.evaluation.trials import sittings, verdict_figures
-from inkproof.models.card import Bound, Domain, Fusion, Level
-from inkproof.models.scores import sigmoid
-from inkproof.training.calibration import calibrate
+from inkproof.metrics import upper_bounds
+from inkproof.scores import sigmoid
 
 
-def panel(logits):
+def reference_set(logits):
     """One set of references, from their table of logits."""
-    return Panels.of(np.ones((1, len(logits)), bool), sigmoid(np.array(logits, float)), np.zeros((len(logits), 1)))
+    return ReferenceSets.of(
+        np.ones((1, len(logits)), bool), sigmoid(np.array(logits, float)), np.zeros((len(logits), 1))
+    )
 
 
 @pytest.fixture(scope="module")
 def data(studio):
-    return Prepared.load(studio / "data/processed/demo/standard", studio / "data/pairs/demo")
+    return PreparedDataset.load(studio / "data/processed/demo/standard", studio / "data/pairs/demo")
 
 
-def policy(images=1000, spread_weight=0, **thresholds):
+def operating_point(images=1000, spread_weight=0, **thresholds):
     bounds = {kind: Bound(thresholds=[value] * len(RATES), images=images) for kind, value in thresholds.items()}
     fusion = Fusion(weight=0, typical=0, low=0, high=0, spread_weight=spread_weight)
     level = Level(references=1, fusion=fusion, outlier=0, bounds=bounds, log_odds=(1, 0))
-    return Policy.of(RATES, level, 0.01, 0.01)
+    return OperatingPoint.of(RATES, level, 0.01, 0.01)
 
 
 @pytest.mark.parametrize(
@@ -45,33 +48,38 @@ def policy(images=1000, spread_weight=0, **thresholds):
     ],
 )
 def test_the_strictest_threshold_decides(thresholds, expected):
-    assert policy(**thresholds).outcomes(panel([[0]]), np.array([[0.2, 0.4, 0.6, 0.7]])).tolist() == [expected]
+    assert operating_point(**thresholds).outcomes(reference_set([[0]]), np.array([[0.2, 0.4, 0.6, 0.7]])).tolist() == [
+        expected
+    ]
 
 
 def test_a_rate_is_claimed_only_if_there_were_images_enough():
-    few, many = (policy(images, genuine=0.3, skilled=0.5, random=0.5) for images in (60, 300))
+    few, many = (operating_point(images, genuine=0.3, skilled=0.5, random=0.5) for images in (60, 300))
     assert (few.far, few.frr) == (0.05, 0.05) and "FAR below 5 % or FRR below 5 %" in few.caveats[0]
     assert (many.far, many.frr, many.caveats) == (0.01, 0.01, [])
 
 
 def test_no_false_accept_rate_is_claimed_without_real_forgeries():
     for stand_in in ("imitated", "estimated"):
-        unmeasured = policy(genuine=0.3, random=0.5, skilled=0.5, **{stand_in: 0.6})
+        unmeasured = operating_point(genuine=0.3, random=0.5, skilled=0.5, **{stand_in: 0.6})
         assert (unmeasured.far, unmeasured.frr) == (None, 0.01) and "not measured" in unmeasured.caveats[0]
 
 
 def test_references_that_agree_unevenly_widen_the_band_of_review():
-    rules = policy(spread_weight=1, genuine=sigmoid(-1), skilled=sigmoid(1), random=0)
-    even, uneven = panel(np.full((3, 3), 4)), panel([[0, 7, 4], [7, 0, 1], [4, 1, 0]])
+    rules = operating_point(spread_weight=1, genuine=sigmoid(-1), skilled=sigmoid(1), random=0)
+    even, uneven = reference_set(np.full((3, 3), 4)), reference_set([[0, 7, 4], [7, 0, 1], [4, 1, 0]])
     assert np.ravel(rules.thresholds(even)) == pytest.approx(sigmoid(np.array([1, -1])))
     assert np.ravel(rules.thresholds(uneven)) == pytest.approx(sigmoid(np.array([1, -1]) * (1 + 6**0.5)))
 
 
 def test_a_signer_on_the_fringe_must_reach_a_portable_threshold_too():
-    own = policy(genuine=0.1, skilled=0.5, random=0.5)
+    own = operating_point(genuine=0.1, skilled=0.5, random=0.5)
     own = replace(own, level=own.level.model_copy(update={"typical_distance": 1}), domain=Domain(mean=[0], axes=[[0]]))
-    guarded, scores = replace(own, on_fringe=policy(genuine=0.1, skilled=0.7, random=0.5)), np.array([[0.05, 0.6, 0.8]])
-    typical, unusual = (replace(panel([[0]]), styles=np.array([[style]])) for style in (0.9, 1.1))
+    guarded, scores = (
+        replace(own, on_fringe=operating_point(genuine=0.1, skilled=0.7, random=0.5)),
+        np.array([[0.05, 0.6, 0.8]]),
+    )
+    typical, unusual = (replace(reference_set([[0]]), styles=np.array([[style]])) for style in (0.9, 1.1))
     assert guarded.outcomes(typical, scores).tolist() == [["forged", "genuine", "genuine"]]
     assert guarded.outcomes(unusual, scores).tolist() == [["forged", "review", "genuine"]]
     assert own.outcomes(unusual, scores).tolist() == [["forged", "review", "review"]]
@@ -108,13 +116,13 @@ def test_tied_scores_cannot_slip_past_a_threshold():
 def test_a_steady_signer_is_held_to_more_but_wild_references_buy_no_leniency():
     def fused(agreement):
         fusion = Fusion(weight=0.5, typical=2, low=0, high=5)
-        return panel(np.full((3, 3), agreement)).fuse(sigmoid(np.array([[1.0], [2], [3]])), fusion).item()
+        return reference_set(np.full((3, 3), agreement)).fuse(sigmoid(np.array([[1.0], [2], [3]])), fusion).item()
 
     assert [fused(each) for each in (4, 2, 0, -9)] == pytest.approx(sigmoid(np.array([1.0, 2, 3, 3])))
 
 
 def test_the_card_keeps_its_promise_on_validation_writers_for_each_number_of_references(studio, verifier):
-    figures = json.loads((studio / "reports/demo/msn/metrics.json").read_text())["validation"]["verdicts"]
+    figures = json.loads((studio / "reports/demo/blur/metrics.json").read_text())["validation"]["verdicts"]
     assert list(figures) == ["references_1", "references_3", "references_5"]
     for shares in figures.values():
         assert max(shares["skilled"]["genuine"], shares["random"]["genuine"], shares["genuine"]["forged"]) <= 0.01
@@ -128,13 +136,16 @@ def test_the_card_keeps_its_promise_on_validation_writers_for_each_number_of_ref
 
 def test_the_report_counts_what_the_verifier_decides(studio, verifier, data):
     test = data.images_of("test")
-    sitting = next(sittings(encode_split(verifier.model.network, data, "test"), test))
+    writer_trials = next(score_writers(encode_split(verifier.model.network, data, "test"), test))
     own, forged = (
-        [studio / "data/raw/demo" / path for path in test.path[sitting.queries[k]]] for k in ("genuine", "skilled")
+        [studio / "data/raw/demo" / path for path in test.path[writer_trials.queries[k]]]
+        for k in ("genuine", "skilled")
     )
     decisions = [verifier.verify(query, (own * 2)[at : at + 3]).decision for at in range(len(own)) for query in forged]
-    shares = verdict_figures([sitting], verifier.rules)["references_3"]["skilled"]
-    assert shares == {name: decisions.count(name) / 30 for name in ("genuine", "review", "forged")} | {"trials": 30}
+    shares = verdict_figures([writer_trials], verifier.rules)["references_3"]["skilled"]
+    assert shares.model_dump(exclude={"intervals"}) == {
+        name: decisions.count(name) / 30 for name in ("genuine", "review", "forged")
+    } | {"trials": 30}
 
 
 def test_test_writers_do_not_touch_the_calibration(verifier, data):
@@ -148,13 +159,13 @@ def test_without_forgeries_to_calibrate_on_skilled_forgers_still_do_not_pass(ver
     validation, network = data.images_of("validation"), verifier.model.network
     withheld = validation.index[validation.label == "forged"][forgeries_kept:]
     calibration = calibrate(network, replace(data, images=data.images.drop(withheld)))
-    everyone = list(sittings(encode_split(network, data, "test"), data.images_of("test")))
-    rules = Rules(calibration, None)
-    assert rules.policy(1, is_familiar=True).far is None
-    safe = verdict_figures(everyone, rules)["references_1"]["skilled"]["genuine"]
+    everyone = list(score_writers(encode_split(network, data, "test"), data.images_of("test")))
+    rules = DecisionRules(calibration, None)
+    assert rules.operating_point(1, is_familiar=True).far is None
+    safe = verdict_figures(everyone, rules)["references_1"]["skilled"].genuine
     for level in calibration.levels:
         level.bounds = {kind: level.bounds[kind] for kind in ("genuine", "random")}
-    assert safe <= 0.02 and verdict_figures(everyone, rules)["references_1"]["skilled"]["genuine"] > safe + 0.03
+    assert safe <= 0.02 and verdict_figures(everyone, rules)["references_1"]["skilled"].genuine > safe + 0.03
 
 
 def test_a_model_without_portable_thresholds_sends_other_handwriting_to_review(verifier):

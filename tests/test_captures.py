@@ -21,10 +21,10 @@ from benchmarks.captures import (
 from inkproof.errors import InputError, Unsigned, UnusableImage
 from inkproof.imaging.decode import decode
 from inkproof.imaging.scan import Scan
-from inkproof.imaging.sketches import SKETCH, sketch
+from inkproof.imaging.thumbnails import THUMBNAIL, thumbnail
 from tests.helpers import correlation, ink
 
-Image.register_save("HEIF", pillow_heif.as_plugin._save)  # only its encoder
+Image.register_save("HEIF", lambda image, file, _: pillow_heif.from_pillow(image).save(file, **image.encoderinfo))
 BLANK = Image.new("L", (520, 200), 255)
 
 
@@ -174,7 +174,7 @@ def test_odd_shapes_and_noise_are_refused_or_read_but_never_crash():
             )
         page[rng.random(page.shape) < rng.choice([0, 0.02, 0.5])] = 0
         try:
-            outcomes.add(sketch(ink(page)).shape)
+            outcomes.add(thumbnail(ink(page)).shape)
         except UnusableImage:
             outcomes.add("refused")
-    assert outcomes == {SKETCH, "refused"}
+    assert outcomes == {THUMBNAIL, "refused"}

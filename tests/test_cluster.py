@@ -24,10 +24,10 @@ from ruamel.yaml import YAML
 
 from benchmarks.server import free_port, kill
 from inkproof import Verifier
+from inkproof.bundle.card import read_card
 from inkproof.config import Synthetic
-from inkproof.data.synthetic import generate
+from inkproof.data.synthetic.writers import generate
 from inkproof.files import read_json, write_json
-from inkproof.models.card import read_card
 from inkproof.yaml_files import read_yaml
 from pipelines.compiled import COMMITTED
 from tests.helpers import ROOT, commit_all, encoded, set_params, shell, snapshot
@@ -54,7 +54,7 @@ class Night:
         return sorted(re.findall(r"Executing task '([\w-]+)'", re.sub(r"\x1b\[\d+m", "", self.log)))
 
 
-class Team:
+class ProcessGroup:
     """A workspace with a git remote and a DVC remote, and the cluster that runs it."""
 
     def __init__(self, cluster, folder):
@@ -113,7 +113,7 @@ def team(tmp_path_factory, empty_workspace, scans):
         development_overlay(cluster),
         pytest.MonkeyPatch.context() as patch,
     ):
-        team = Team(cluster, tmp_path_factory.mktemp("team"))
+        team = ProcessGroup(cluster, tmp_path_factory.mktemp("team"))
         for name, value in team.environment.items():
             if name != "MLFLOW_TRACKING_URI":  # `dvc repro` keeps to its own store
                 patch.setenv(name, value)

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from inkproof.cluster.revision import Revision
 from inkproof.cluster.trainjob import Nodes, for_trainer_2_1, manifest
 from inkproof.files import write_json
-from inkproof.workspace.jobs import Job
+from inkproof.pipeline.table import Job
 from pipelines.compiled import COMMITTED
 from pipelines.parameters import Parameters
 from tests.helpers import ROOT, shell

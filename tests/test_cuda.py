@@ -7,13 +7,14 @@ import pytest
 import torch
 
 from inkproof import Verifier
-from inkproof.config import Profile, Settings
-from inkproof.models.card import Card, TrainedOn
+from inkproof.bundle.card import Card, TrainedOn
+from inkproof.bundle.probe import TOLERANCE
+from inkproof.bundle.saved import SavedModel
+from inkproof.calibration.fitting import calibrate
+from inkproof.config import Profile
 from inkproof.models.inference import score_pairs
-from inkproof.models.probe import TOLERANCE
-from inkproof.models.saved import SavedModel
-from inkproof.models.scores import logit
-from inkproof.training.calibration import calibrate
+from inkproof.scores import logit
+from inkproof.settings import Settings
 from inkproof.training.checkpoint import Checkpoint
 from inkproof.training.loop import fit
 
@@ -23,7 +24,7 @@ pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA d
 @pytest.mark.parametrize("name", ["msn", "idn", "inknet"])
 def test_on_cuda_it_learns_resumes_and_verifies_as_on_the_cpu(name, data, scans, tmp_path):
     settings = Settings(inknet={"backbone": None}, train={"steps": 80, "validations": 4})
-    training = settings.design_of(name), data, settings.recipe_of(name), torch.device("cuda")
+    training = settings.config_of(name), data, settings.train_config_of(name), torch.device("cuda")
     checkpoint = Checkpoint(tmp_path / "checkpoint.pt", "key")
     with pytest.raises(ZeroDivisionError):
         fit(*training, checkpoint, lambda history: 1 / 0)

@@ -38,8 +38,8 @@ def test_the_surroundings_barely_change_what_the_model_sees(signatures, name):
 @pytest.mark.parametrize("name", FORMS)
 def test_strangers_who_share_their_surroundings_are_not_genuine(verifier, signatures, name):
     pages = [saved(FORMS[name].signed(each)) for each in signatures[:5]]
-    with verifier.remembering() as remembering:
-        assert not any(remembering.verify(query, reference) for query, reference in permutations(pages, 2))
+    with verifier.caching() as caching:
+        assert not any(caching.verify(query, reference) for query, reference in permutations(pages, 2))
 
 
 @pytest.mark.parametrize("name", FORMS)

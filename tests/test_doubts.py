@@ -9,12 +9,12 @@ import pytest
 from benchmarks.captures import clean
 from benchmarks.surroundings import COPIES, FIELDS, OTHER_CAPTURES, PLAIN, POOR_CAPTURES
 from inkproof import InputError
-from inkproof.evaluation.panels import Panels
+from inkproof.calibration.reference_sets import ReferenceSets
 from inkproof.imaging import signatures
 from inkproof.imaging.copies import EXACT, agreement
-from inkproof.imaging.sketches import sketch
+from inkproof.imaging.thumbnails import thumbnail
+from inkproof.verifier.encodings import encoding_of
 from inkproof.verifier.references import named
-from inkproof.verifier.samples import sample_of
 from tests.helpers import ink
 
 
@@ -48,8 +48,8 @@ def test_a_disguised_copy_is_never_genuine(verifier, writers, disguise):
 
 
 def test_other_samples_of_a_hand_are_seldom_taken_for_copies(writers):
-    sketches = [[sketch(ink(image)) for image in images] for images in writers]
-    mistaken = [agreement(*pair).best_part >= EXACT for own in sketches for pair in combinations(own, 2)]
+    thumbnails = [[thumbnail(ink(image)) for image in images] for images in writers]
+    mistaken = [agreement(*pair).best_part >= EXACT for own in thumbnails for pair in combinations(own, 2)]
     assert np.mean(mistaken) < 0.12  # synthetic hands repeat themselves more exactly than real ones
 
 
@@ -74,7 +74,7 @@ def test_a_signature_half_lost_in_a_stamp_is_not_called_forged(verifier, writers
     verifier = replace(verifier, max_frr=0.4)
     signer, (query,) = verifier.signer(writers[0]), verifier.candidates(named(writers[1][0], "query"))
     signature = replace(query.signature, doubt=0.3)
-    doubtful = query._replace(sample=sample_of(signature, verifier.model), signature=signature)
+    doubtful = query._replace(sample=encoding_of(signature, verifier.model), signature=signature)
     verdicts = [verifier.judge([each], signer) for each in (query, doubtful)]
     assert [(each.decision, each.code) for each in verdicts] == [("forged", "mismatch"), ("review", "obscured")]
 
@@ -103,5 +103,5 @@ def test_references_of_two_people_let_neither_pass(verifier, writers):
 def test_the_smaller_of_two_groups_is_named():
     person = np.array([0, 1, 0, 0, 1, 0])
     among = np.where(person[:, None] == person, 0.9, 0.2)
-    smaller, between = Panels.of(np.ones((1, 6), bool), among, np.zeros((6, 1))).groups
+    smaller, between = ReferenceSets.of(np.ones((1, 6), bool), among, np.zeros((6, 1))).groups
     assert smaller[0].tolist() == (person == 1).tolist() and between == pytest.approx(np.log(0.2 / 0.8))

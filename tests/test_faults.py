@@ -14,11 +14,11 @@ import numpy as np
 import pytest
 
 from inkproof import Verifier
+from inkproof.bundle.card import identity
 from inkproof.cli import main
-from inkproof.config import load_params
 from inkproof.data.manifest import read_manifest
 from inkproof.files import file_digest
-from inkproof.models.card import identity
+from inkproof.settings import load_params
 from tests.helpers import set_params, shell, snapshot, write_files
 from tests.test_pipeline import aliases, registry, runs
 
@@ -26,7 +26,9 @@ KILLS = 5
 TRAIN, REGISTER = ("train", "demo", "msn"), ("register", "demo")
 # Forks of a process that has done the imports, so that a kill falls into the work.
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload([__name__, "inkproof.stages.train", "inkproof.stages.register", "torch._dynamo"])
+PROCESSES.set_forkserver_preload(
+    [__name__, "inkproof.pipeline.stages.train", "inkproof.pipeline.stages.register", "torch._dynamo"]
+)
 
 
 def _run(folder, words):
@@ -90,7 +92,7 @@ def test_an_import_killed_at_random_is_finished_by_the_same_command(empty_worksp
 
 def test_only_the_same_source_finishes_a_killed_import(workspace, scans, inkproof, monkeypatch, tmp_path):
     with monkeypatch.context() as patch:
-        patch.setattr("inkproof.workspace.importing._list_in_params", lambda name: signal.raise_signal(signal.SIGINT))
+        patch.setattr("inkproof.pipeline.importing._list_in_params", lambda name: signal.raise_signal(signal.SIGINT))
         inkproof("import", "own", scans, status=130)
     assert "exists" in inkproof("import", "own", shutil.copytree(scans, tmp_path / "other"), status=2)
     inkproof("import", "own", scans)
@@ -99,7 +101,7 @@ def test_only_the_same_source_finishes_a_killed_import(workspace, scans, inkproo
 
 def test_a_failed_import_gives_no_right_to_replace(workspace, scans, inkproof, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("inkproof.workspace.importing.dvc", lambda *words: signal.raise_signal(signal.SIGINT))
+        patch.setattr("inkproof.pipeline.importing.dvc", lambda *words: signal.raise_signal(signal.SIGINT))
         inkproof("import", "own", scans, status=130)
     write_files(workspace / "data/raw/own", ["dataset.json"])  # a colleague's, since pulled
     assert "exists" in inkproof("import", "own", scans, status=2)
@@ -110,7 +112,7 @@ def test_a_training_killed_at_random_gives_the_same_model_in_one_run(copies):
     for folder in (calm, killed):
         shutil.rmtree(folder / "models")
         set_params(folder, {"train": {"steps": 10, "validations": 5, "start_scale": 1}, "split.validation": 0.1})
-        set_params(folder, {"train.writers_per_batch": 4})
+        set_params(folder, {"train.writers_per_batch": 4, "models": ["msn"]})
         finish(folder, "pairs", "demo")
     seconds, model = finish(calm, *TRAIN), "models/demo/msn"
     process = start(killed, *TRAIN)
@@ -139,20 +141,20 @@ def test_a_registration_killed_at_random_adds_one_whole_version(copies):
     seconds, killed = finish(copies("calm"), *REGISTER), copies("killed")
     assert not all(list(killed_at_random(seconds, killed, *REGISTER)))
     finish(killed, *REGISTER)
-    assert_registered_once(killed, killed / "models/demo/msn")
+    assert_registered_once(killed, killed / "models/demo/blur")
 
 
 def test_two_runs_that_share_a_new_registry_add_one_version(copies):
     folder = copies("shared")
     rivals = [start(folder, *REGISTER) for _ in range(2)]
     assert [rival.join() or rival.exitcode for rival in rivals] == [0, 0]
-    assert_registered_once(folder, folder / "models/demo/msn")
+    assert_registered_once(folder, folder / "models/demo/blur")
 
 
 def test_an_array_cut_short_is_named(copies, inkproof):
     with chdir(copies("cut")):
         os.truncate("data/processed/demo/standard/images.npy", 9999)
-        assert "images.npy is damaged" in inkproof("evaluate", "demo", "msn", status=2)
+        assert "images.npy is damaged" in inkproof("evaluate", "demo", "blur", status=2)
 
 
 def fill_the_disk_under_each_command(scans):

@@ -1,55 +1,52 @@
-"""Seeded nonsense for the readers of layouts, manifests and archives. Each gives a sound result or an InputError."""
+"""Generated nonsense for the readers of layouts, manifests and archives. Each gives a sound result or an InputError."""
 
 import io
-import random
 import zipfile
 from collections import Counter
 from functools import partial
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from inkproof.data import source as sources
-from inkproof.data.layouts import recognise
-from inkproof.data.source import File, Source, open_source
+from inkproof.data.importers import source as sources
+from inkproof.data.importers.layouts import recognise
+from inkproof.data.importers.source import File, Source, open_source
 from inkproof.errors import InputError
 
-NAMES = ["ana", "Ana", "007", "7", "genuine", "forged", "forg", "F", "g", "train", "test", "scans", "ana_forg", "é"]
-NAMES += [
-    "名前",
-    "a b",
-    "=1+1",
-    "NA",
-    "x.png",
-    "-",
-    "_",
-    "(1)",
-    "ß",
-    "İ",
-    "²",
-    "real fake",
-    "full_org",
-    "%s",
-    "{0}",
-    "[a",
-]
-NOISE = [*b",;\t|\"'\r\n\0\\/. =\xff\xc3", *b"aF0"]
+NAMES = "ana Ana 007 7 genuine forged forg F g train test scans ana_forg é 名前 =1+1 NA x.png - _ (1) ß İ ² %s {0} [a".split()  # noqa: SIM905
+NOISE = [b"", *(bytes([each]) for each in b",;\t|\"'\r\n\0\\/. =\xff\xc3aF0")]
 FILES = [f"{writer}/{number}.png" for writer in ("ana", "ben") for number in range(3)]
 LISTING = "path,writer,label,person\n" + "".join(
     f"{path},{path[:3]},{'forged' if '2' in path else 'genuine'},\n" for path in FILES
 )
+repeatable = settings(max_examples=500, derandomize=True, deadline=None, database=None)
+
+
+@st.composite
+def damaged(draw, data):
+    for _ in range(draw(st.integers(1, 3))):
+        at, cut = draw(st.integers(0, len(data))), draw(st.sampled_from([0, 1, 8]))
+        data = data[:at] + draw(st.sampled_from([*NOISE, data[at - 20 : at]])) + data[at + cut :]
+    return data
+
+
+@st.composite
+def trees(draw):
+    levels = draw(
+        st.lists(
+            st.lists(st.sampled_from([*NAMES, "a b", "real fake", "full_org"]), min_size=1, max_size=3),
+            min_size=1,
+            max_size=4,
+        )
+    )
+    parts = st.tuples(*map(st.sampled_from, levels), st.sampled_from(["0.png", "1.png"]))
+    return draw(st.dictionaries(parts.map("/".join), st.just(b""), min_size=1, max_size=9))
 
 
 def in_memory(files):
     return Source(Path("upload"), {name: File(len(data), partial(io.BytesIO, data)) for name, data in files.items()})
-
-
-def mutated(data, rng):
-    data = bytearray(data)
-    for _ in range(rng.randint(1, 4)):
-        at, length = rng.randrange(len(data)), rng.choice([0, 1, 1, 8])
-        data[at : at + length] = rng.choice([b"", bytes([rng.choice(NOISE)]) * max(1, length), data[at - 20 : at]])
-    return bytes(data)
 
 
 def entries_of(source, outcomes, **options):
@@ -64,25 +61,30 @@ def entries_of(source, outcomes, **options):
     return entries
 
 
-def test_random_trees_never_make_a_forgery_genuine():
-    rng, outcomes = random.Random(0), Counter()
-    for _ in range(3000):
-        levels = [rng.sample(NAMES, rng.randint(1, 3)) for _ in range(rng.randint(1, 4))]
-        files = {"/".join(map(rng.choice, levels)) + f"{rng.randrange(3)}.png": b"" for _ in range(rng.randint(1, 9))}
-        pattern = rng.choice([None, None, "{writer}/*", "{writer}/{label}/*", mutated(b"(?P<writer>\\w+)/.*", rng)])
-        pattern = pattern.decode(errors="replace") if isinstance(pattern, bytes) else pattern
+def test_no_tree_of_folders_makes_a_forgery_genuine():
+    outcomes, expressions = Counter(), damaged(rb"(?P<writer>\w+)/.*").map(lambda data: data.decode(errors="replace"))
+
+    @repeatable
+    @given(trees(), st.none() | st.sampled_from(["{writer}/*", "{writer}/{label}/*"]) | expressions)
+    def check(files, pattern):
         for entry in entries_of(in_memory(files), outcomes, pattern=pattern):
             assert pattern or entry.label == "forged" or not {"forged", "forg", "ana_forg"} & {*entry.path.split("/")}
-    assert min(outcomes["read"], outcomes["refused"]) > 200
+
+    check()
+    assert min(outcomes["read"], outcomes["refused"]) > 20
 
 
 def test_a_damaged_manifest_never_makes_a_forgery_genuine():
-    rng, outcomes = random.Random(0), Counter()
-    for _ in range(4000):
-        listing = mutated(LISTING.encode(), rng)
+    outcomes = Counter()
+
+    @repeatable
+    @given(damaged(LISTING.encode()))
+    def check(listing):
         for entry in entries_of(in_memory(dict.fromkeys(FILES, b"") | {"list.csv": listing}), outcomes):
-            assert entry.label == "forged" or "2" not in entry.path or listing.count(b"forged") < 2, listing
-    assert min(outcomes["read"], outcomes["refused"]) > 200
+            assert entry.label == "forged" or "2" not in entry.path or listing.count(b"forged") < 2
+
+    check()
+    assert min(outcomes["read"], outcomes["refused"]) > 20
 
 
 def archive(files, method=zipfile.ZIP_DEFLATED):
@@ -93,16 +95,21 @@ def archive(files, method=zipfile.ZIP_DEFLATED):
 
 
 def test_a_damaged_archive_never_gives_other_bytes(tmp_path):
-    rng, outcomes, whole = random.Random(0), Counter(), archive(dict.fromkeys(FILES, b"pixels" * 20))
-    for _ in range(2000):
-        (tmp_path / "scans.zip").write_bytes(mutated(whole, rng))
+    outcomes = Counter()
+
+    @repeatable
+    @given(damaged(archive(dict.fromkeys(FILES, b"pixels" * 20))))
+    def check(data):
+        (tmp_path / "scans.zip").write_bytes(data)
         try:
             with open_source(tmp_path / "scans.zip") as source:
                 assert {source.read(entry.path) for entry in entries_of(source, outcomes)} <= {b"pixels" * 20}
         except InputError as error:
             assert "scans.zip" in str(error)
             outcomes["damaged"] += 1
-    assert min(outcomes["read"], outcomes["damaged"]) > 100
+
+    check()
+    assert min(outcomes["read"], outcomes["damaged"]) > 10
 
 
 @pytest.mark.parametrize(

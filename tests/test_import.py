@@ -5,11 +5,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from inkproof.config import Synthetic, load_params
+from inkproof.config import Synthetic
 from inkproof.data.manifest import read_manifest, read_origin
-from inkproof.data.synthetic import generate
+from inkproof.data.synthetic.writers import generate
 from inkproof.data.tables import read_table
 from inkproof.files import read_json
+from inkproof.settings import load_params
 from tests.helpers import encoded, set_params, shell, snapshot, write_files
 
 RAW = Path("data/raw/own")

@@ -10,14 +10,15 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch.nn import functional as F
 
-from inkproof.config import INKNET_RECIPE, Inknet, Settings, Train, resolve
-from inkproof.data.prepared import Part
+from inkproof.config import INKNET_RECIPE, TrainConfig
+from inkproof.data.prepared import ImageSet
 from inkproof.errors import InputError
-from inkproof.models.architectures import build
+from inkproof.models.architectures.inknet import InknetConfig, best_matches
+from inkproof.models.catalog import build
 from inkproof.models.inference import as_input
-from inkproof.models.inknet import best_matches
 from inkproof.models.pretrained import download, load_backbone
 from inkproof.models.resnet import ResNet
+from inkproof.settings import Settings, resolve
 from inkproof.training.augment import augment, with_other_pens
 from inkproof.training.batches import Batches
 from inkproof.training.checkpoint import Checkpoint
@@ -41,16 +42,20 @@ def test_matches_and_their_gradients_are_those_of_the_whole_table():
 
 
 def test_it_learns(data, tmp_path):
-    recipe = (
-        Settings().recipe_of("inknet").model_copy(update={"steps": 30, "validations": 1, "muon_learning_rate": 0.003})
+    train_config = (
+        Settings()
+        .train_config_of("inknet")
+        .model_copy(update={"steps": 30, "validations": 1, "muon_learning_rate": 0.003})
     )
-    [result] = fit(Inknet(backbone=None), data, recipe, CPU, Checkpoint(tmp_path / "checkpoint", ""))[1].history
+    [result] = fit(InknetConfig(backbone=None), data, train_config, CPU, Checkpoint(tmp_path / "checkpoint", ""))[
+        1
+    ].history
     assert result["random_eer"] < 0.1
 
 
 def test_training_starts_from_the_hubs_weights(hub, data, tmp_path):
-    frozen = Train(steps=1, learning_rate=0, muon_learning_rate=0)
-    model, _ = fit(Inknet(backbone=ON_THE_HUB), data, frozen, CPU, Checkpoint(tmp_path / "checkpoint", ""))
+    frozen = TrainConfig(steps=1, learning_rate=0, muon_learning_rate=0)
+    model, _ = fit(InknetConfig(backbone=ON_THE_HUB), data, frozen, CPU, Checkpoint(tmp_path / "checkpoint", ""))
     weights, ink = load_file(download(ON_THE_HUB)), torch.rand(1, 1, 32, 32)
     assert torch.equal(model.backbone.layer3[1].conv2.weight, weights["layer3.1.conv2.weight"])
     as_a_photograph = F.conv2d(-ink.expand(-1, 3, -1, -1), weights["conv1.weight"], stride=2, padding=3)
@@ -59,8 +64,11 @@ def test_training_starts_from_the_hubs_weights(hub, data, tmp_path):
 
 def test_a_training_that_does_not_beat_its_start_is_not_kept(hub, data, tmp_path):
     untrained, ruined = (
-        fit(Inknet(), data, recipe, CPU, Checkpoint(tmp_path / str(recipe.steps), ""))
-        for recipe in (Train(steps=0), Train(steps=2, validations=1, learning_rate=1, muon_learning_rate=5))
+        fit(InknetConfig(), data, train_config, CPU, Checkpoint(tmp_path / str(train_config.steps), ""))
+        for train_config in (
+            TrainConfig(steps=0),
+            TrainConfig(steps=2, validations=1, learning_rate=1, muon_learning_rate=5),
+        )
     )
     assert ruined[1].best_step == 0 and ruined[1].history[0]["mean_eer"] > untrained[1].best_error
     torch.testing.assert_close(ruined[0].state_dict(), untrained[0].state_dict())
@@ -96,8 +104,8 @@ def test_a_file_serves_instead_of_the_hub_and_a_wrong_one_is_named(tmp_path):
 def test_its_recipe_and_profile_survive_settings_that_name_only_a_part_of_them():
     given = {"inknet": {"train": {"steps": 7}}, "train": {"seed": 3}, "preprocess": {"wide": {"height": 64}}}
     settings = Settings.model_validate(given)
-    assert settings.recipe_of("inknet") == Train(steps=7, seed=3, **INKNET_RECIPE)
-    assert settings.recipe_of("msn") == Train(seed=3)
+    assert settings.train_config_of("inknet") == TrainConfig(steps=7, seed=3, **INKNET_RECIPE)
+    assert settings.train_config_of("msn") == TrainConfig(seed=3)
     assert (settings.preprocess["wide"].height, settings.preprocess["wide"].width) == (64, 224)
 
 
@@ -106,14 +114,14 @@ def test_the_nearest_train_section_wins():
     own = {"train": {"learning_rate": 3}}
     datasets = {"a": {}, "b": own, "c": own | {"inknet": {"train": {"learning_rate": 4}}}}
     params = resolve(shared | {"datasets": datasets}, Path("params.yaml")).values()
-    rates = [[settings.recipe_of(model).learning_rate for settings in params] for model in ("msn", "inknet")]
-    assert rates == [[1, 3, 3], [2, 3, 4]] and {settings.recipe_of("inknet").steps for settings in params} == {1}
+    rates = [[settings.train_config_of(model).learning_rate for settings in params] for model in ("msn", "inknet")]
+    assert rates == [[1, 3, 3], [2, 3, 4]] and {settings.train_config_of("inknet").steps for settings in params} == {1}
 
 
 def test_a_new_writers_images_are_mirrored_alike():
     images = torch.zeros(40, 3, 32, 32, dtype=torch.uint8)
     images[..., 4:12, 4:12] = 255
-    ink = augment(images, Train(new_writers=True), 1, np.random.default_rng(0))
+    ink = augment(images, TrainConfig(new_writers=True), 1, np.random.default_rng(0))
     corners = F.adaptive_avg_pool2d(ink, 2).view(40, 3, 4).argmax(2)
     assert (corners == corners[:, :1]).all() and len(corners.unique()) == 4
 
@@ -127,14 +135,14 @@ def test_other_pens_are_thinner_or_broader():
 
 def test_each_reference_meets_only_so_many_strangers():
     images = pd.DataFrame({"writer": np.arange(4).repeat(3), "label": "genuine"}).eval("person = writer")
-    settings = Train(genuine_per_writer=3, forged_per_writer=0, strangers_per_reference=2)
-    batch = Batches([Part(np.zeros((12, 1, 1), np.uint8), images)], settings, CPU).draw(np.random.default_rng(0))
+    settings = TrainConfig(genuine_per_writer=3, forged_per_writer=0, strangers_per_reference=2)
+    batch = Batches([ImageSet(np.zeros((12, 1, 1), np.uint8), images)], settings, CPU).draw(np.random.default_rng(0))
     assert batch.references[batch.kinds == 2].bincount().tolist() == [2] * 12 and (batch.kinds == 0).sum() == 24
 
 
 def test_pen_cues_count_against_a_signature_only_when_they_are_asked_for(data):
     ink = as_input(torch.from_numpy(data.pixels[:2]))
-    blind, seeing = (build(Inknet(pen_cues=cues), CPU).eval() for cues in (False, True))
+    blind, seeing = (build(InknetConfig(pen_cues=cues), CPU).eval() for cues in (False, True))
     seeing.load_state_dict(blind.state_dict(), strict=False)
     same, paler = (
         [model.compare(model.encode(ink), model.encode(tone * ink)) for model in (blind, seeing)] for tone in (1, 0.5)

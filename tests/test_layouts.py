@@ -2,8 +2,8 @@ import zipfile
 
 import pytest
 
-from inkproof.data.layouts import recognise
-from inkproof.data.source import open_source
+from inkproof.data.importers.layouts import recognise
+from inkproof.data.importers.source import open_source
 from inkproof.errors import InputError
 from tests.helpers import write_files
 

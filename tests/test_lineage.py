@@ -12,17 +12,18 @@ from mlflow import MlflowClient
 from PIL import Image
 from safetensors.torch import load_file
 
-from inkproof.config import Settings, Synthetic, Train
+from inkproof.bundle import lineage
+from inkproof.bundle.card import read_card
+from inkproof.config import Synthetic, TrainConfig
 from inkproof.data.manifest import read_manifest
-from inkproof.data.prepared import Part, Prepared
-from inkproof.data.synthetic import generate
+from inkproof.data.prepared import ImageSet, PreparedDataset
+from inkproof.data.synthetic.writers import generate
 from inkproof.evaluation.transfer import read_split
 from inkproof.files import write_json
-from inkproof.models import lineage
-from inkproof.models.card import read_card
+from inkproof.pipeline.table import Job
+from inkproof.pipeline.warm_start import pinned_for
+from inkproof.settings import Settings
 from inkproof.training.batches import Batches
-from inkproof.workspace.jobs import Job
-from inkproof.workspace.parents import pinned_for
 from tests.helpers import set_params, shell
 
 PARENT = "models:/base@stable"
@@ -34,7 +35,7 @@ def repro(folder, *targets):
 
 
 def prepared(folder, dataset):
-    return Prepared.load(folder / f"data/processed/{dataset}/standard", folder / f"data/pairs/{dataset}")
+    return PreparedDataset.load(folder / f"data/processed/{dataset}/standard", folder / f"data/pairs/{dataset}")
 
 
 @pytest.fixture(scope="module")
@@ -73,8 +74,10 @@ def test_only_the_lenders_training_people_who_are_strangers_here_are_learnt(join
     is_training, is_twin = images.split == "train", images.person.str.startswith("twin")
     assert (is_training & is_twin).any() and (is_training & ~is_twin).any()
     assert images.sha256.str[:16].isin(learnt).equals(is_training & ~is_twin)
-    loan = Part.load(joint / "data/processed/_borrowed/own/inknet/lender")
-    np.testing.assert_array_equal(loan.pixels, prepared(joint, "lender").pixels[images.index[is_training & ~is_twin]])
+    extra_set = ImageSet.load(joint / "data/processed/_borrowed/own/inknet/lender")
+    np.testing.assert_array_equal(
+        extra_set.pixels, prepared(joint, "lender").pixels[images.index[is_training & ~is_twin]]
+    )
 
 
 def test_a_parent_that_has_met_held_out_people_is_refused(copy):
@@ -115,8 +118,8 @@ def test_another_dataset_is_tested_without_people_who_were_met_in_another_file_f
 def test_a_kept_duplicate_on_two_sides_does_not_make_a_model_a_stranger_to_its_own_split(data):
     images = data.images.copy()
     images.loc[images.index[-1], "sha256"] = images.sha256.iloc[0]
-    doubled = Prepared(data.pixels, images, data.pairs)
-    assert lineage.seen_before(lineage.record(doubled, True, True, None), doubled) == 0
+    doubled = PreparedDataset(data.pixels, images, data.pairs)
+    assert lineage.seen_before(lineage.record(doubled, True, None), doubled) == 0
 
 
 def test_people_that_a_model_was_validated_on_cannot_test_it(joint):
@@ -124,7 +127,7 @@ def test_people_that_a_model_was_validated_on_cannot_test_it(joint):
     swapped = data.images.assign(split=data.images.split.replace({"validation": "test", "test": "validation"}))
     assert lineage.seen_before(record, data) == 0
     validation_people = data.images_of("validation").person.nunique()
-    assert lineage.seen_before(record, Prepared(data.pixels, swapped, data.pairs)) == validation_people
+    assert lineage.seen_before(record, PreparedDataset(data.pixels, swapped, data.pairs)) == validation_people
 
 
 @pytest.mark.parametrize(
@@ -157,9 +160,9 @@ def test_bad_settings_are_named(workspace, inkproof, changes, cause):
 def test_each_dataset_is_drawn_equally_often_and_namesakes_are_strangers():
     def part(writers, shade):
         images = pd.DataFrame({"writer": np.arange(writers).repeat(2), "label": "genuine"}).eval("person = writer")
-        return Part(np.full((len(images), 1, 1), shade, np.uint8), images)
+        return ImageSet(np.full((len(images), 1, 1), shade, np.uint8), images)
 
-    settings, rng = Train(writers_per_batch=2, forged_per_writer=0), np.random.default_rng(0)
+    settings, rng = TrainConfig(writers_per_batch=2, forged_per_writer=0), np.random.default_rng(0)
     batches = Batches([part(100, 0), part(1000, 1)], settings, torch.device("cpu"))
     assert np.mean([batches.draw(rng).images.numpy() for _ in range(300)]) == pytest.approx(0.5, abs=0.06)
     namesakes = Batches([part(1, 0), part(1, 1)], settings, torch.device("cpu")).draw(rng)

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 
 from inkproof.cluster.revision import Revision
 from inkproof.cluster.trainjob import Nodes, manifest
-from inkproof.workspace.jobs import Job
+from inkproof.pipeline.table import Job
 from tests.helpers import ROOT, shell
 from tests.servers import api_server
 
@@ -69,8 +69,8 @@ def test_the_pipeline_may_do_its_work_and_no_more(cluster):
 @pytest.mark.parametrize("overlay", OVERLAYS)
 def test_each_workload_is_behind_a_network_policy_and_has_no_password_of_its_own(cluster, overlay):
     guarded = set()
-    for policy in rendered(cluster, overlay, "NetworkPolicy"):
-        selector = policy["spec"]["podSelector"]
+    for operating_point in rendered(cluster, overlay, "NetworkPolicy"):
+        selector = operating_point["spec"]["podSelector"]
         guarded |= {
             *selector.get("matchLabels", {}).values(),
             *selector.get("matchExpressions", [{}])[0].get("values", []),

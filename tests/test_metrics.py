@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from inkproof.evaluation import metrics
+from inkproof import metrics
 from inkproof.evaluation.protocol import choose_threshold, figures
 
 

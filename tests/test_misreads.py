@@ -11,12 +11,12 @@ import pytest
 from inkproof import Scan
 from inkproof.config import Audit
 from inkproof.data import audit
-from inkproof.data.ingest import ingest
-from inkproof.data.layouts import recognise
-from inkproof.data.source import open_source
+from inkproof.data.importers.ingest import ingest
+from inkproof.data.importers.layouts import recognise
+from inkproof.data.importers.source import open_source
 from inkproof.errors import InputError
+from inkproof.serving.rows import answers
 from inkproof.verifier.batch import score_csv
-from inkproof.verifier.rows import answers
 from tests.helpers import write_files
 
 G, F = "genuine", "forged"

@@ -11,24 +11,26 @@ from torch.optim.swa_utils import update_bn
 
 from benchmarks import papers, plain
 from inkproof import Verifier
-from inkproof.config import DESIGNS, Idn, Profile, Settings
-from inkproof.data.prepared import Prepared
-from inkproof.models.architectures import build
-from inkproof.models.card import Card, TrainedOn
+from inkproof.bundle.card import Card, TrainedOn
+from inkproof.bundle.saved import SavedModel
+from inkproof.config import Profile
+from inkproof.data.prepared import PreparedDataset
+from inkproof.models.architectures.idn import IdnConfig
+from inkproof.models.catalog import architectures, build
 from inkproof.models.inference import as_input, score_pairs
-from inkproof.models.saved import SavedModel
+from inkproof.settings import Settings
 from inkproof.training.batches import Batches
-from inkproof.training.learner import Learner
+from inkproof.training.trainer import Trainer
 from tests.helpers import shell
 
 CPU = torch.device("cpu")
 PAIRS = np.array(list(product(range(5), repeat=2)))
 # Each architecture as published, with each of its choices changed in turn, and with none of MSN's parts.
-VARIANTS = [(name, {}) for name in DESIGNS] + [
+VARIANTS = [(name, {}) for name in architectures() if name != "blur"] + [
     (name, {choice: value})
-    for name, design in DESIGNS.items()
-    for choice, default in design().choices().items()
-    for value in get_args(design.model_fields[choice].annotation)
+    for name, (config, _) in architectures().items()
+    for choice, default in config().hyperparameters().items()
+    for value in get_args(config.model_fields[choice].annotation)
     if value != default
 ]
 VARIANTS.append(("msn", papers.ABLATIONS[papers.COMBINATIONS][0].choices))
@@ -36,7 +38,7 @@ VARIANTS.append(("msn", papers.ABLATIONS[papers.COMBINATIONS][0].choices))
 
 @pytest.fixture(scope="module")
 def data(studio):
-    return Prepared.load(studio / "data/processed/demo/standard", studio / "data/pairs/demo")
+    return PreparedDataset.load(studio / "data/processed/demo/standard", studio / "data/pairs/demo")
 
 
 @pytest.fixture(scope="module")
@@ -49,16 +51,16 @@ class Trained:
 
     def __init__(self, architecture, choices, data):
         torch.manual_seed(0)
-        self.architecture, self.design = architecture, DESIGNS[architecture](**choices)
-        self.model, rng = build(self.design, CPU), np.random.default_rng(0)
-        settings = Settings().recipe_of(architecture).model_copy(update={"writers_per_batch": 2})
-        batches = Batches(data.lessons, settings, CPU)
-        learner, drawn = Learner(self.model, batches.identities, settings), [batches.draw(rng) for _ in range(2)]
+        self.architecture, self.config = architecture, architectures()[architecture].config_class(**choices)
+        self.model, rng = build(self.config, CPU), np.random.default_rng(0)
+        settings = Settings().train_config_of(architecture).model_copy(update={"writers_per_batch": 2})
+        batches = Batches(data.train_sets, settings, CPU)
+        trainer, drawn = Trainer(self.model, batches.identities, settings), [batches.draw(rng) for _ in range(2)]
         inks = [as_input(batch.images.flatten(0, 1)) for batch in drawn]
-        learner.objective(inks[0], drawn[0]).backward()
-        learning = {name: each for name, each in learner.objective.named_parameters() if each.requires_grad}
+        trainer.objective(inks[0], drawn[0]).backward()
+        learning = {name: each for name, each in trainer.objective.named_parameters() if each.requires_grad}
         self.unreached = [name for name, each in learning.items() if each.grad is None or not each.grad.any()]
-        self.losses = [learner.learn(inks[step % 2], drawn[step % 2], 0.3).item() for step in range(10)]
+        self.losses = [trainer.learn(inks[step % 2], drawn[step % 2], 0.3).item() for step in range(10)]
         update_bn(inks, self.model)
 
 
@@ -82,7 +84,7 @@ def test_shapes(trained, size):
     with torch.no_grad():
         features = model.encode(torch.rand(3, 1, *size))
         logits = model.compare(features[:2], features[1:])
-    heads = trained.design.choices().get("pairs") or (3 if trained.design == Idn() else 1)
+    heads = trained.config.hyperparameters().get("pairs") or (3 if trained.config == IdnConfig() else 1)
     assert len(features) == 3 and logits.shape == (2, heads) and model.score(logits).shape == (2,)
     assert not model.embedding_size or model.embed(features).shape[::2] == (3, model.embedding_size)
 
@@ -117,7 +119,9 @@ def test_the_score_is_the_majoritys_vote(trained):
 def saved(trained, folder):
     trained_on = TrainedOn(data_hash="", synthetic=True, skilled_forgeries=True, images=[])
     about = {"preprocessing": {"profile": Profile(height=32, width=48)}, "thresholds": {"equal_error": 0.5}}
-    card = Card(architecture=trained.architecture, choices=trained.design.choices(), trained_on=trained_on, **about)
+    card = Card(
+        architecture=trained.architecture, choices=trained.config.hyperparameters(), trained_on=trained_on, **about
+    )
     SavedModel(card, trained.model).save(folder)
     return Verifier.load(folder)
 
@@ -128,14 +132,16 @@ def test_it_is_saved_loaded_and_verifies_against_an_enrolment(trained, images, s
         score_pairs(verifier.model.network, images, PAIRS), score_pairs(trained.model, images, PAIRS)
     )
     verifier.enrol(reference).save(tmp_path / "signer")
-    [expected] = verifier.model.score_files([(reference, query)])
+    [expected] = score_pairs(
+        trained.model, np.stack([verifier.preprocess(each) for each in (reference, query)]), np.array([[0, 1]])
+    )
     assert verifier.verify(query, tmp_path / "signer").score == pytest.approx(expected, abs=1e-4)
 
 
 def test_no_two_variants_compute_the_same(images):
     def scores(architecture, choices):
         torch.manual_seed(0)
-        model = build(DESIGNS[architecture](**choices), CPU)
+        model = build(architectures()[architecture].config_class(**choices), CPU)
         with torch.no_grad():
             return tuple(model(as_input(torch.from_numpy(images))).flatten().tolist())
 

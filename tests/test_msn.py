@@ -6,12 +6,12 @@ import pytest
 import torch
 
 from benchmarks.plain import forward
+from inkproof.bundle.card import Card, TrainedOn
+from inkproof.bundle.saved import SavedModel
 from inkproof.config import Profile
 from inkproof.errors import InputError
 from inkproof.imaging.preprocess import preprocess
-from inkproof.models.card import Card, TrainedOn
 from inkproof.models.inference import as_input, score_pairs
-from inkproof.models.saved import SavedModel
 
 SMALL = Profile(height=37, width=50)
 CPU = torch.device("cpu")
@@ -64,13 +64,6 @@ def folder(msn, tmp_path):
     about = {"preprocessing": {"profile": SMALL}, "thresholds": {"equal_error": 0.5}, "trained_on": trained_on}
     SavedModel(Card(architecture="msn", **about), msn).save(tmp_path)
     return tmp_path
-
-
-def test_a_model_folder_scores_files_by_itself(msn, folder, scans):
-    first, second = (path.read_bytes() for path in sorted(scans.rglob("*.jpg"))[::4][:2])
-    results = SavedModel.load(folder, CPU).score_files([(first, b"junk"), (first, second), (b"", first)])
-    assert results[1] == pytest.approx(score_pairs(msn, images_of(scans, SMALL, 2), np.array([[0, 1]]))[0])
-    assert str(results[0]).startswith("query: not an image") and str(results[2]) == "reference: the file is empty"
 
 
 @pytest.mark.parametrize("name", ["weights.safetensors", "model.json"])

@@ -10,11 +10,11 @@ import numpy as np
 import pytest
 import torch
 
-from inkproof.data.documents import fonts
-from inkproof.data.documents.examples import locator_examples, stroke_examples
+from inkproof.data.synthetic.documents import fonts
+from inkproof.data.synthetic.documents.examples import locator_examples, stroke_examples
 from inkproof.errors import InputError
 from inkproof.imaging import locator, segmentation
-from inkproof.training import finding
+from inkproof.training import segmentation_networks
 from tests.helpers import ROOT, shell
 
 
@@ -34,12 +34,12 @@ def test_the_shipped_weights_fit_the_generator_and_training_learns_from_it(rng, 
 
     def loss(network):
         with torch.no_grad():
-            return sum(finding._loss(network, [example]) for example in drawn)
+            return sum(segmentation_networks._loss(network, [example]) for example in drawn)
 
     torch.manual_seed(0)
     before = loss(network := module.untrained())
     assert loss(module.network()) < before / 2
-    assert loss(finding.train(network, iter(drawn), steps=12, fresh=0, kept=8, rng=rng)) < 0.9 * before
+    assert loss(segmentation_networks.train(network, iter(drawn), steps=12, fresh=0, kept=8, rng=rng)) < 0.9 * before
 
 
 def test_the_wheel_holds_both_networks_in_under_a_megabyte(tmp_path):

@@ -96,7 +96,7 @@ def test_names_reach_neither_git_nor_mlflow(trained):
 
 
 def test_dvc_metrics_and_plots(trained):
-    assert "test.skilled.eer" in shell(trained, "dvc", "metrics", "show", "--md")
+    assert "test_skilled_eer" in shell(trained, "dvc", "metrics", "show", "--md")
     plots = json.loads(shell(trained, "dvc", "plots", "show", "--json"))
     assert not plots.get("errors")
     assert set(plots["data"]) == {"demo-msn-loss", "demo-msn-validation", "demo-msn-roc"}
@@ -161,7 +161,8 @@ def test_imported_data_and_results_survive_push_clone_and_pull(workspace, scans,
     assert repro(tmp_path / "clone") == {"plan", "register"}
 
     (tmp_path / "clone").rename(tmp_path / "moved")
-    assert "was moved" in shell(tmp_path / "moved", "inkproof", "register", "own", status=2)
+    assert "already registered" in shell(tmp_path / "moved", "inkproof", "register", "own")
+    assert not (tmp_path / "clone").exists()
 
 
 def test_uneven_data_without_forgeries(workspace, scans, inkproof, tmp_path):

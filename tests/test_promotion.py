@@ -14,16 +14,17 @@ import pytest
 
 from benchmarks.server import serving
 from inkproof import InputError, Verifier
+from inkproof.bundle.card import identity, read_card
 from inkproof.config import Promote
 from inkproof.data.prepared import read_pairing
-from inkproof.evaluation.contest import compared
-from inkproof.evaluation.reliance import failed_gate
-from inkproof.models.card import identity, read_card
+from inkproof.errors import Outage
+from inkproof.evaluation.gates import failed_gate
+from inkproof.evaluation.model_comparison import compared
 from inkproof.registry import champion
-from inkproof.registry.promotion import Evidence, consider
+from inkproof.registry.promotion import PromotionInputs, consider
 from inkproof.registry.store import client, experiment_id
 from inkproof.registry.versions import ensure_version, registered_datasets, versions_of
-from tests.helpers import altered_model
+from tests.helpers import altered_model, split_figures
 from tests.relay import Relay
 
 GOOD_EERS = {"skilled": 0.1, "random": 0.05}
@@ -66,13 +67,12 @@ class Registry:
         self.run = client().create_run(experiment_id(self.name)).info.run_id
 
     def add(self, model):
-        return ensure_version(self.name, self.models.get(model, model), self.run, {"test": {"skilled": {"eer": 0.125}}})
+        return ensure_version(self.name, self.models.get(model, model), self.run, {"test.skilled.eer": 0.125}, "")
 
     def offer(self, model, eers=GOOD_EERS, shortcut=None, **settings):
         version = self.add(model)
-        figures = {kind: {"eer": eer} for kind, eer in eers.items()} | {"stranger_eer": None}
-        fault = shortcut or failed_gate({"skilled": {"eer": None}} | figures, Promote(**settings))
-        consider(version, Promote(**settings), Evidence(self.data / "raw/demo", self.data / "pairs/demo", fault))
+        fault = shortcut or failed_gate(split_figures(**eers), Promote(**settings))
+        consider(version, Promote(**settings), PromotionInputs(self.data / "raw/demo", self.data / "pairs/demo", fault))
         return self.tags(version.version)["inkproof.decision"]
 
     def tags(self, number):
@@ -114,7 +114,7 @@ def bare_versions(count):
     client().create_registered_model(name)
     for _ in range(count):
         client().create_model_version(name, "s3://unused/model")
-    assert champion.move(champion.standing(name), "1", {})
+    assert champion.move(champion.champion_state(name), "1", {})
     return name
 
 
@@ -156,7 +156,7 @@ def test_the_copy_follows_the_registry_and_stands_in_for_an_outage_alone(registr
         relay.cut()
         assert Verifier.load(uri, cache=cache).identity == identity(models["fair"])
         for other, kept in ((uri, None), (f"models:/{registry.name}/1", cache)):
-            with pytest.raises(InputError, match="is MLFLOW_TRACKING_URI right"):
+            with pytest.raises(Outage, match="is MLFLOW_TRACKING_URI right"):
                 Verifier.load(other, cache=kept)
 
         [copy] = cache.glob("*.zip")
@@ -181,7 +181,7 @@ def test_the_copy_never_stands_in_for_another_version(registry, models, server, 
         shutil.rmtree(next(server.rglob(version.source.rpartition("/")[2])))
     assert Verifier.load(uri, cache=tmp_path).identity == identity(models["fair"])
     client().set_registered_model_alias(registry.name, "champion", versions[0].version)
-    with pytest.raises(InputError):
+    with pytest.raises((InputError, Outage)):
         Verifier.load(uri, cache=tmp_path)
 
 
@@ -222,7 +222,7 @@ def test_noise_seldom_promotes():
 
 def test_writers_that_the_champion_trained_on_are_left_out(registry, model_folder, tmp_path):
     images, _ = read_pairing(registry.data / "pairs/demo")
-    people = images[images.split == "validation"].groupby("person").sha256.min().tolist()
+    people = images[images.split == "validation"].groupby("person").sha256.min().str[:16].tolist()
     trained_on = read_card(model_folder).trained_on
     for left, model, expected in ((4, "good", "held: fewer than 5"), (9, "twin", "on 9 validation people")):
         met = trained_on.model_copy(update={"images": people[left:]})
@@ -305,25 +305,25 @@ def test_a_move_killed_at_any_write_is_undone_or_completed(at):
 
     name = bare_versions(3)
     with pytest.raises(Killed), interrupted(at, kill):
-        champion.move(champion.standing(name), "2", {"2": {"record": "whole"}})
+        champion.move(champion.champion_state(name), "2", {"2": {"record": "whole"}})
     served = client().get_model_version_by_alias(name, "champion")
     assert served.version == "1" or served.tags == {"record": "whole"}
     assert not any("--" in dataset for dataset in registered_datasets())
-    assert champion.standing(name).champion == ("2" if at > 1 else "1")
-    assert champion.move(champion.standing(name), "3", {}) and champion.standing(name).champion == "3"
+    assert champion.champion_state(name).champion == ("2" if at > 1 else "1")
+    assert champion.move(champion.champion_state(name), "3", {}) and champion.champion_state(name).champion == "3"
 
 
 @pytest.mark.parametrize("at", range(7))
 def test_a_move_stalled_at_any_write_does_not_undo_a_later_one(at):
     name = bare_versions(3)
-    with interrupted(at, lambda: champion.move(champion.standing(name), "3", {})) as reached:
-        champion.move(champion.standing(name), "2", {"2": {"record": "whole"}})
+    with interrupted(at, lambda: champion.move(champion.champion_state(name), "3", {})) as reached:
+        champion.move(champion.champion_state(name), "2", {"2": {"record": "whole"}})
     assert reached and client().get_model_version_by_alias(name, "champion").version == "3"
 
 
 def test_of_simultaneous_moves_exactly_one_happens():
     name = bare_versions(7)
-    seen, numbers = champion.standing(name), list("234567")
+    seen, numbers = champion.champion_state(name), list("234567")
     with ThreadPoolExecutor(6) as pool:
         won = list(pool.map(lambda number: champion.move(seen, number, {}), numbers))
-    assert sum(won) == 1 and champion.standing(name).champion == numbers[won.index(True)]
+    assert sum(won) == 1 and champion.champion_state(name).champion == numbers[won.index(True)]

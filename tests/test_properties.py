@@ -6,14 +6,13 @@ import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix, roc_auc_score, roc_curve
 
-from inkproof import cores
+from inkproof import cores, metrics
 from inkproof.config import Audit, Profile, Split
 from inkproof.data import arrays, audit
-from inkproof.data.handwriting import Hand, scan
 from inkproof.data.manifest import Entry
 from inkproof.data.pairs import make_pairs
 from inkproof.data.splits import split_people
-from inkproof.evaluation import metrics
+from inkproof.data.synthetic.handwriting import Hand, scan
 from inkproof.imaging.preprocess import preprocess
 from inkproof.imaging.strokes import components
 from inkproof.models import inference
@@ -98,7 +97,7 @@ def test_scores_are_the_same_from_features_on_disk_a_few_at_a_time(msn, data, mo
     expected = inference.score_pairs(msn, data.pixels, pairs)
     monkeypatch.setattr(arrays, "BYTES_IN_MEMORY", 0)
     monkeypatch.setattr(inference, "BYTES_AT_ONCE", 15_000)
-    features = inference.Encoded.of(msn, data.pixels, pairs)
+    features = inference.EncodedImages.of(msn, data.pixels, pairs)
     assert isinstance(features.features, np.memmap)
     np.testing.assert_allclose(features.score(pairs), expected, atol=1e-6)
 

@@ -12,29 +12,29 @@ import pytest
 from mlflow import MlflowClient
 
 from inkproof import Verifier
+from inkproof.calibration.trials import fused_trials, score_writers
 from inkproof.config import Profile, Promote, Split, Synthetic
-from inkproof.data.prepared import Prepared
+from inkproof.data.prepared import PreparedDataset
 from inkproof.data.splits import split_people
-from inkproof.data.synthetic import generate
-from inkproof.evaluation.metrics import equal_error_rate
+from inkproof.data.synthetic.writers import generate
+from inkproof.evaluation.gates import shortcut
 from inkproof.evaluation.protocol import encode_split
-from inkproof.evaluation.reliance import shortcut
 from inkproof.evaluation.shortcuts import cue_figures, stranger_eer
-from inkproof.evaluation.trials import fused_trials, sittings
 from inkproof.files import read_json, write_json
 from inkproof.imaging.decode import decode
 from inkproof.imaging.preprocess import preprocess
-from tests.helpers import altered_model, encoded, set_params, shell, write_files
+from inkproof.metrics import equal_error_rate
+from tests.helpers import altered_model, encoded, set_params, shell, split_figures, write_files
 
 
 @pytest.fixture(scope="module")
 def data(studio):
-    return Prepared.load(studio / "data/processed/demo/standard", studio / "data/pairs/demo")
+    return PreparedDataset.load(studio / "data/processed/demo/standard", studio / "data/pairs/demo")
 
 
 @pytest.fixture(scope="module")
 def metrics(studio):
-    return read_json(studio / "reports/demo/msn/metrics.json")
+    return read_json(studio / "reports/demo/blur/metrics.json")
 
 
 def test_the_papers_protocol_is_lax_says_so_and_registers_nothing(workspace, scans, inkproof, tmp_path):
@@ -84,7 +84,7 @@ def test_a_fold_beyond_the_folds_is_refused(workspace, inkproof):
 
 
 def test_several_references_are_scored_as_the_verifier_scores_them(verifier, data, studio, metrics):
-    everyone = list(sittings(encode_split(verifier.model.network, data, "test"), data.images_of("test")))
+    everyone = list(score_writers(encode_split(verifier.model.network, data, "test"), data.images_of("test")))
     trials, files = fused_trials(everyone, 3, verifier.model.card.calibration), data.images.path
     references = [studio / "data/raw/demo" / files[row] for row in everyone[0].queries["genuine"][:3]]
     query = studio / "data/raw/demo" / files[everyone[0].queries["skilled"][0]]
@@ -124,7 +124,7 @@ def test_the_shortcut_check_is_quiet_on_demo(metrics):
 def test_it_finds_a_planted_cue_and_that_alone(data):
     tinted = data.statistics.assign(paper=data.statistics.paper + 100 * (data.images.label == "forged"))
     figures = cue_figures(replace(data, statistics=tinted), "validation", 100)
-    assert [cue for cue in figures if figures[cue]["leaks"]] == ["paper_tint"]
+    assert [cue for cue in figures if figures[cue].leaks] == ["paper_tint"]
     assert cue_figures(replace(data, images=data.images[data.images.label == "genuine"]), "validation", 100) == {}
 
 
@@ -151,7 +151,7 @@ def test_a_model_that_ignores_the_reference_is_found_out(data):
     ],
 )
 def test_the_limits_of_the_shortcut_check(skilled, random, stranger, cause):
-    found = shortcut({"stranger_eer": stranger, "skilled": {"eer": skilled}, "random": {"eer": random}}, Promote())
+    found = shortcut(split_figures(skilled, random, stranger), Promote())
     assert cause in found if cause else found is None
 
 
@@ -177,11 +177,11 @@ def test_a_model_that_reads_the_label_from_the_ink_is_not_promoted_nor_one_on_an
 
 def test_of_two_models_the_better_is_registered_unless_it_takes_a_shortcut(studio, tmp_path):
     folder = shutil.copytree(studio, tmp_path / "copy", ignore=shutil.ignore_patterns("cache", "mlflow.db*", "mlruns"))
-    set_params(folder, {"models": ["msn", "idn"], "train.steps": 1, "promote.min_stranger_eer": 0.2})
+    set_params(folder, {"models": ["blur", "idn"], "train.steps": 1, "promote.min_stranger_eer": 0.2})
     for stage in ("train", "evaluate"):
         shell(folder, "inkproof", stage, "demo", "idn")
     registry = MlflowClient(*[f"sqlite:///{folder}/mlflow.db"] * 2)
-    for idn_stranger_eer, expected in ((0.1, "msn"), (0.5, "idn")):
+    for idn_stranger_eer, expected in ((0.1, "blur"), (0.5, "idn")):
         metrics = read_json(path := folder / "reports/demo/idn/metrics.json")
         metrics["validation"] |= {"mean_eer": 0.01, "stranger_eer": idn_stranger_eer}
         write_json(path, metrics)

@@ -16,17 +16,17 @@ from benchmarks import documents
 from benchmarks.surroundings import PLAIN, Form
 from inkproof import Scan, Verifier
 from inkproof.config import Split
-from inkproof.data.ingest import ingest
-from inkproof.data.layouts import recognise
-from inkproof.data.prepared import Prepared
-from inkproof.data.source import open_source
+from inkproof.data.importers.ingest import ingest
+from inkproof.data.importers.layouts import recognise
+from inkproof.data.importers.source import open_source
+from inkproof.data.prepared import PreparedDataset
 from inkproof.data.splits import SPLITS, split_people
-from inkproof.evaluation.metrics import equal_error_rate
 from inkproof.evaluation.shortcuts import cue_figures
 from inkproof.imaging.decode import decode
 from inkproof.imaging.ink import resize
 from inkproof.imaging.scan import Box
 from inkproof.imaging.statistics import statistics
+from inkproof.metrics import equal_error_rate
 from tests.helpers import ROOT, correlation, ink
 
 ARCHIVES = Path(os.environ.get("INKPROOF_ARCHIVES", ROOT.parent / "shared/data"))
@@ -60,7 +60,7 @@ def test_the_shortcut_check_rediscovers_the_known_leaks(name, leaks):
         images = pd.DataFrame(recognise(source, name).entries[::3])
         facts = pd.DataFrame(statistics(page := decode(source.read(path)), page) for path in images.path)
     images["split"] = np.where(images.person.astype(int) % 3, "train", "validation")
-    figures = cue_figures(Prepared(None, images, None, facts), "validation", 200)
+    figures = cue_figures(PreparedDataset(None, images, None, facts), "validation", 200)
     assert leaks <= {cue for cue in figures if figures[cue]["leaks"]}
 
 

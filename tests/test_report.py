@@ -9,16 +9,16 @@ import pytest
 from mlflow import MlflowClient
 from playwright.sync_api import sync_playwright
 
-from inkproof.config import load_params
 from inkproof.data.splits import TEST
 from inkproof.data.tables import read_table
 from inkproof.files import read_json
-from inkproof.page import insight
-from inkproof.page.render import render
-from inkproof.stages.evaluate import load
+from inkproof.pipeline.stages.evaluate import load
+from inkproof.reporting import activations
+from inkproof.reporting.html_report import render
+from inkproof.settings import load_params
 from tests.helpers import shell
 
-REPORTS = "reports/demo/msn"
+REPORTS = "reports/demo/blur"
 CHARTS = ["ROC", "DET", "Score distributions", "Each writer's mean score", "Calibration"]
 
 
@@ -71,7 +71,7 @@ def test_by_default_it_holds_no_name_and_no_pixel_of_a_signature(studio, monkeyp
     assert len(charts) == 5 and not any("writer-0" in each for each in [text, *charts])
 
     # Apart from the coarse heat, it must be the same page whatever the images are.
-    monkeypatch.setattr(insight, "heat_maps", lambda *arguments: (np.ones((4, 8)),) * 2)
+    monkeypatch.setattr(activations, "heat_maps", lambda *arguments: (np.ones((4, 8)),) * 2)
     other = type(data)(255 - data.pixels, data.images, data.pairs)
     for with_signatures in (False, True):
         pages = {render("demo", settings, model, each, with_signatures) for each in (data, other)}

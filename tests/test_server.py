@@ -8,7 +8,7 @@ from http.client import HTTPConnection
 import pytest
 
 from benchmarks.server import answers, free_port, running
-from inkproof.verifier import server as served
+from inkproof.serving import server as served
 
 TOKENS = ["a" * 24, "b" * 24]
 

@@ -9,14 +9,14 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from inkproof import Verifier
+from inkproof.bundle.card import Preprocessing
+from inkproof.bundle.saved import SavedModel
+from inkproof.bundle.starter import STATISTICS
+from inkproof.calibration.portable import portable_for, tables
 from inkproof.cli import main
-from inkproof.config import BACKBONE, Profile, Synthetic
-from inkproof.data.synthetic import generate
-from inkproof.evaluation.portable import portable_for, tables
-from inkproof.models.card import Preprocessing
-from inkproof.models.pretrained import download
-from inkproof.models.saved import SavedModel
-from inkproof.models.starter import STATISTICS
+from inkproof.config import Profile, Synthetic
+from inkproof.data.synthetic.writers import generate
+from inkproof.models.pretrained import BACKBONE, download
 from tests.helpers import ROOT, set_params, shell
 
 pytestmark = pytest.mark.usefixtures("hub")
@@ -132,7 +132,7 @@ def test_a_backtest_counts_the_verifiers_verdicts_on_people_it_has_not_met(calib
     assert main(["backtest", "--model", str(calibrated), str(labelled / "all"), "--references=5", "--json"]) == 0
     [result] = json.loads(capsys.readouterr().out)["results"]
     assert (result["references"], result["people"]) == (5, 8)
-    with Verifier.load(calibrated).remembering() as verifier:
+    with Verifier.load(calibrated).caching() as verifier:
         verdicts = [
             verifier.verify(own[at], own[:at] + own[at + 1 :])
             for own in (genuine(labelled, number) for number in range(1, 16, 2))

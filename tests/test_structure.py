@@ -8,12 +8,13 @@ from tests.helpers import ROOT
 
 PACKAGE = ROOT / "src/inkproof"
 # From the top. A layer may import only those after it.
-LAYERS = ["cli", "cluster", "stages", "page", "registry", "workspace", "verifier", "training", "evaluation", "models"]
-LAYERS += ["data", "imaging", "config", "yaml_files", "cores", "allocator", "files", "git", "process", "errors"]
+LAYERS = ["cli", "cluster", "pipeline", "registry", "serving", "reporting", "verifier", "training", "evaluation"]
+LAYERS += ["calibration", "bundle", "settings", "models", "workspace", "data", "imaging", "metrics", "scores", "config"]
+LAYERS += ["yaml_files", "cores", "allocator", "files", "git", "process", "errors"]
 PLATFORM = {"boto3", "botocore", "dvc", "kfp", "kubernetes", "mlflow"}
 CHECKOUT_ONLY = {"benchmarks", "components", "pipelines", "tests"}
-# `Verifier.load` takes a URI, and `plan` resolves aliases. Each imports the registry only when it meets one.
-WAYS_UP = {("verifier/verifier.py", "registry"), ("workspace/parents.py", "registry")}
+# `Verifier.load` takes a URI, and imports the registry only when it meets one.
+WAYS_UP = {("verifier/verifier.py", "registry")}
 
 
 def imports(path):

@@ -5,8 +5,8 @@ import shutil
 import sqlite3
 import sys
 
+from inkproof.bundle.card import identity
 from inkproof.files import read_json, write_json
-from inkproof.models.card import identity
 from tests.helpers import altered_model, commit_all, set_params, shell
 
 
@@ -37,8 +37,8 @@ def test_a_moved_workspace_keeps_its_registry_and_leaves_the_old_place_alone(stu
                 f"UPDATE {table} SET {column} = replace({column}, ?, ?)", [str(studio), str(tmp_path / "gone")]
             )
     program = "from inkproof import Verifier; print(Verifier.load('models:/inkproof-demo@champion').identity)"
-    assert read_json(moved / "reports/demo/msn/metrics.json")["model"] in shell(moved, sys.executable, "-c", program)
-    metrics = read_json(path := moved / "reports/demo/msn/metrics.json")
+    assert read_json(moved / "reports/demo/blur/metrics.json")["model"] in shell(moved, sys.executable, "-c", program)
+    metrics = read_json(path := moved / "reports/demo/blur/metrics.json")
     write_json(path, metrics | {"threshold": 0.25})  # so that its run gets new artifacts
     assert "already registered" in shell(moved, "inkproof", "register", "demo")
     assert not (tmp_path / "gone").exists()
@@ -60,18 +60,19 @@ def test_a_change_that_reaches_no_stage_is_an_error(workspace, inkproof):
 def test_an_experiment_can_be_tried_dry_and_is_shown_in_a_few_columns(studio, tmp_path):
     copy = shutil.copytree(studio, tmp_path / "copy")
     commit_all(copy)
-    assert "inkproof train demo msn" in shell(copy, "dvc", "exp", "run", "--dry", "--force")
+    assert "inkproof train demo blur" in shell(copy, "dvc", "exp", "run", "--dry", "--force")
     shown = json.loads(shell(copy, "dvc", "metrics", "show", "--json"))[""]["data"]
     assert (
-        4 <= len(shown["reports/demo/msn/headline.json"]["data"]) <= 12 and "reports/demo/msn/metrics.json" not in shown
+        4 <= len(shown["reports/demo/blur/headline.json"]["data"]) <= 12
+        and "reports/demo/blur/metrics.json" not in shown
     )
 
 
 def test_register_prefers_a_model_that_passes_the_gates(studio, tmp_path):
     copy = shutil.copytree(studio, tmp_path / "copy", ignore=shutil.ignore_patterns("mlflow.db", "mlruns"))
-    set_params(copy, {"models": ["idn", "msn"], "promote.max_random_eer": 0.3})
-    shutil.copytree(copy / "reports/demo/msn", copy / "reports/demo/idn")
-    other = altered_model(copy / "models/demo/msn", copy / "models/demo/idn", noise=0.1)
+    set_params(copy, {"models": ["idn", "blur"], "promote.max_random_eer": 0.3})
+    shutil.copytree(copy / "reports/demo/blur", copy / "reports/demo/idn")
+    other = altered_model(copy / "models/demo/blur", copy / "models/demo/idn", noise=0.1)
     metrics = read_json(copy / "reports/demo/idn/metrics.json") | {"model": identity(other)}
     metrics["validation"]["mean_eer"], metrics["validation"]["random"]["eer"] = 0.0, 0.31
     write_json(copy / "reports/demo/idn/metrics.json", metrics)

@@ -6,28 +6,30 @@ import pandas as pd
 import pytest
 import torch
 
-from inkproof.config import Msn, Settings, Synthetic, Train
-from inkproof.data.prepared import Part
-from inkproof.data.synthetic import generate
+from inkproof.config import Synthetic, TrainConfig
+from inkproof.data.prepared import ImageSet
+from inkproof.data.synthetic.writers import generate
 from inkproof.errors import InputError
 from inkproof.evaluation.protocol import choose_threshold, encode_split, equal_error_rates, score_split, selection_error
-from inkproof.models.architectures import build
+from inkproof.models.architectures.msn import MsnConfig
 from inkproof.models.base import SignatureModel
+from inkproof.models.catalog import build
+from inkproof.settings import Settings
 from inkproof.training.augment import augment
 from inkproof.training.batches import Batch, Batches
 from inkproof.training.checkpoint import Checkpoint
-from inkproof.training.learner import Learner
 from inkproof.training.loop import fit
 from inkproof.training.losses import pair_loss
 from inkproof.training.muon import orthogonalised
+from inkproof.training.trainer import Trainer
 from tests.helpers import snapshot
 
 CPU = torch.device("cpu")
-SHORT = Train(steps=6, validations=3, writers_per_batch=4)
+SHORT = TrainConfig(steps=6, validations=3, writers_per_batch=4)
 
 
 def train(data, folder, settings=SHORT, key="key", **callback):
-    return fit(Msn(), data, settings, CPU, Checkpoint(folder / "checkpoint.pt", key), **callback)
+    return fit(MsnConfig(), data, settings, CPU, Checkpoint(folder / "checkpoint.pt", key), **callback)
 
 
 def same_weights(first, second):
@@ -39,7 +41,7 @@ def kill(history):
 
 
 def test_it_learns_and_keeps_its_best_weights(data, tmp_path):
-    model, progress = train(data, tmp_path, Train(steps=80, validations=4))
+    model, progress = train(data, tmp_path, TrainConfig(steps=80, validations=4))
     scored = score_split(encode_split(model, data, "validation"), data, "validation")
     assert progress.history[-1]["loss"] < progress.history[0]["loss"] / 2
     assert equal_error_rates(scored)["random"] < 0.2
@@ -76,7 +78,7 @@ def test_divergence_is_reported(data, tmp_path):
 def test_a_loss_that_is_not_a_number_stops_the_training_and_is_never_saved(data, tmp_path, monkeypatch):
     monkeypatch.setattr("inkproof.training.loop.CHECKPOINT_SECONDS", 0)
     with pytest.raises(InputError, match=r"diverged by step \d:"):
-        train(data, tmp_path, Train(steps=1000, validations=1, writers_per_batch=4, learning_rate=1e30))
+        train(data, tmp_path, TrainConfig(steps=1000, validations=1, writers_per_batch=4, learning_rate=1e30))
     assert torch.load(tmp_path / "checkpoint.pt")["progress"]["loss_sum"].isfinite()
 
 
@@ -84,7 +86,7 @@ def test_a_batch_holds_all_useful_pairs_and_no_others():
     rows = [(w, w // 2, label) for w in range(4) for label in ["genuine"] * 2 + ["forged"] * (2 if w else 0)]
     images = pd.DataFrame(rows, columns=["writer", "person", "label"])
     pixels = np.arange(len(images), dtype=np.uint8).reshape(-1, 1, 1)
-    batch = Batches([Part(pixels, images)], Train(), CPU).draw(np.random.default_rng(0))
+    batch = Batches([ImageSet(pixels, images)], TrainConfig(), CPU).draw(np.random.default_rng(0))
     drawn = batch.images.flatten().tolist()
 
     def kind(reference, query):
@@ -121,13 +123,13 @@ def test_the_generator_is_seeded(tmp_path):
 @pytest.mark.parametrize("name", ["msn", "idn", "inknet"])
 def test_a_step_keeps_every_tensor_on_the_models_device(name, data):
     """The `meta` device refuses to mix with the CPU, as a GPU does."""
-    device, recipe, rng = torch.device("meta"), Settings().recipe_of(name), np.random.default_rng(0)
-    batches = Batches(data.lessons, recipe, torch.device("cpu"))
-    learner = Learner(model := build(Settings().design_of(name), device), batches.identities, recipe)
+    device, train_config, rng = torch.device("meta"), Settings().train_config_of(name), np.random.default_rng(0)
+    batches = Batches(data.train_sets, train_config, torch.device("cpu"))
+    trainer = Trainer(model := build(Settings().config_of(name), device), batches.identities, train_config)
     if name == "idn":  # meta tensors have no values for `torch.unique` to go by
         model.compare_rows = partial(SignatureModel.compare_rows, model)
     batch = Batch(*(each.to(device) for each in batches.draw(rng)))
-    loss = learner.learn(augment(batch.images, recipe, 1, rng), batch, 1)
+    loss = trainer.learn(augment(batch.images, train_config, 1, rng), batch, 1)
     assert loss.is_meta and all(
-        each.is_meta for each in learner.optimisers[0].state[next(iter(learner.optimisers[0].state))].values()
+        each.is_meta for each in trainer.optimisers[0].state[next(iter(trainer.optimisers[0].state))].values()
     )

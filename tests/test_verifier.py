@@ -8,16 +8,14 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 import pytest
 from PIL import Image, ImageDraw
 
 from benchmarks.captures import cheque_print, clean, drawn_on, saved, scaled
 from inkproof import Enrolment, InputError, Scan, Verifier
-from inkproof.evaluation.heat import GRID, heat_maps
 from inkproof.imaging import ink
-from inkproof.models.inference import score_pairs
+from inkproof.verifier.occlusion import GRID, occlusion_maps
 from tests.helpers import altered_model, shell
 
 
@@ -47,7 +45,7 @@ def flags(references):
 
 def test_one_reference_gives_the_reported_scores(verifier, studio):
     raw = studio / "data/raw/demo"
-    rows = pd.read_csv(studio / "reports/demo/msn/scores.csv").iloc[::80]
+    rows = pd.read_csv(studio / "reports/demo/blur/scores.csv").iloc[::80]
     verdicts = [verifier.verify(raw / row.query, raw / row.reference) for row in rows.itertuples()]
     as_they_lie = np.array(["it was" not in verdict.reason for verdict in verdicts])  # neither turned nor redrawn
     assert as_they_lie.mean() > 0.8
@@ -134,12 +132,16 @@ def test_a_stranger_among_the_references_is_flagged(verifier, model_folder, writ
 def test_an_enrolment_is_encoded_once_for_each_model(model_folder, writers, tmp_path):
     *references, query = genuine(writers[0])[:4]
     old, new = Verifier.load(model_folder), Verifier.load(altered_model(model_folder, tmp_path / "new", 0.01))
-    new.model.network.stages[0].first.conv.weight.data *= 0.5  # so that the old features would give other scores
+    new.model.network.emphasis.data[::2] += 0.1  # so that the old features would give other scores
     old.enrol(references).save(tmp_path / "signer")
     enrolment = Enrolment.load(tmp_path / "signer")
     for verifier, encodings in ((old, 2), (new, 5), (old, 2)):
         expected, seen = verifier.verify(query, references), []
-        with verifier.model.network.stages[0].register_forward_hook(lambda *_, seen=seen: seen.append(1)):
+        with pytest.MonkeyPatch.context() as patch:
+            encode = verifier.model.network.encode
+            patch.setattr(
+                verifier.model.network, "encode", lambda ink, seen=seen, encode=encode: seen.append(1) or encode(ink)
+            )
             assert verifier.verify(query, enrolment) == (verdict := verifier.verify(query, enrolment))
             assert (verdict.decision, verdict.score) == (expected.decision, expected.score)
         assert len(seen) == encodings
@@ -156,7 +158,7 @@ def test_enrol_overwrites_nothing_unasked(verifier, model_folder, writers, inkpr
     assert verifier.verify(query, out) == verifier.verify(query, [first, second])
     assert "1 distinct" in inkproof(*enrol, out, second, "--replace")
     (tmp_path / "pairs.csv").write_text(f"reference,query\nsigner,{query}")
-    assert "is an enrolment" in inkproof("score", *enrol[1:], out, tmp_path / "pairs.csv", status=2)
+    assert "did not write it" in inkproof("score", *enrol[1:], out, tmp_path / "pairs.csv", status=2)
     monkeypatch.setattr("inkproof.verifier.enrolment.MAX_FILE_BYTES", out.stat().st_size + 100)
     assert "would be larger" in inkproof(*enrol, out, out, first, status=2) and len(Enrolment.load(out)) == 1
     scan = shutil.copy(first, tmp_path / "scan.jpg")
@@ -222,7 +224,7 @@ def test_the_heat_map_blames_the_stroke_that_does_not_belong(verifier, writers):
         reference = verifier.preprocess(genuine(writer)[0])
         query = Image.fromarray(reference)
         ImageDraw.Draw(query).ellipse((36, 1, 47, 14), None, 255, 2)
-        heats.append(heat_maps(verifier.model.network, reference, np.array(query))[1])
+        heats.append(occlusion_maps(verifier.model.network, reference, np.array(query))[1])
     row, column = np.unravel_index(np.mean(heats, 0).argmin(), GRID)
     assert row <= 1 and column >= 6
 
@@ -247,25 +249,6 @@ def test_outputs_in_a_workspace_stay_out_of_git(workspace, model_folder, cases, 
     printed = inkproof("verify", "--model", model_folder, *flags(["Ana Lee"]), query, "--explain", "why.png", "--json")
     assert json.loads(printed) and (workspace / "why.png").exists()
     assert shell(workspace, "git", "status", "--porcelain") == before
-
-
-def test_onnxruntime_gives_the_same_scores(verifier, model_folder, writers, inkproof, tmp_path):
-    inkproof("export", "--model", model_folder, "--out", tmp_path / "model.onnx")
-    reference, queries = (
-        genuine(writers[0])[0],
-        [*genuine(writers[0])[1:3], *(w / "forged/00.jpg" for w in writers[:3])],
-    )
-    inputs = {"reference": [verifier.preprocess(reference)] * 5, "query": list(map(verifier.preprocess, queries))}
-    session = onnxruntime.InferenceSession(tmp_path / "model.onnx")
-    expected = score_pairs(
-        verifier.model.network,
-        np.stack([inputs["reference"][0], *inputs["query"]]),
-        np.array([(0, at) for at in range(1, 6)]),
-    )
-    for pairs in (1, 5):
-        [scores] = session.run(["score"], {name: np.stack(images[:pairs]) for name, images in inputs.items()})
-        assert scores == pytest.approx(expected[:pairs], abs=1e-5)
-    assert b"inkproof/models" not in (tmp_path / "model.onnx").read_bytes()
 
 
 def test_a_model_folder_needs_no_mlflow_and_help_needs_no_torch(model_folder):

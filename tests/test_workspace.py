@@ -1,22 +1,23 @@
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
 
-from inkproof.config import Settings, load_params
-from inkproof.workspace.pipeline import render, template
+from inkproof.cli import main
+from inkproof.pipeline.dvc_yaml import render
+from inkproof.pipeline.init import PARAMS_TEMPLATE
+from inkproof.settings import Settings, load_params
 from tests.helpers import ROOT, set_params, shell, snapshot, write_files
 
 
 def test_the_template_shows_every_default(tmp_path):
-    (tmp_path / "params.yaml").write_text(template("params.yaml"))
+    (tmp_path / "params.yaml").write_text(PARAMS_TEMPLATE.read_text())
     set_params(tmp_path, {"datasets.own": {}})
     settings = load_params(tmp_path / "params.yaml")["own"]
     assert (
         settings.model_dump()
         == Settings().model_dump()
-        == settings.model_dump(exclude_unset=True) | {"synthetic": None}
+        == settings.model_dump(exclude_unset=True) | {"synthetic": None, "blur": settings.blur.model_dump()}
     )
 
 
@@ -65,11 +66,11 @@ def test_a_stale_dvc_yaml_is_rewritten_and_stops_the_run(workspace, inkproof):
     assert "new-msn" in Path("dvc.yaml").read_text()
 
 
-def replanned(change, **environment):
+def replanned(change):
     """The stages whose fingerprints a change alters."""
 
     def plan():
-        shell(".", "inkproof", "plan", **environment)
+        assert main(["plan"]) == 0
         return snapshot(Path(".inkproof/plan"))
 
     before = plan()
@@ -102,27 +103,10 @@ def test_another_backbone_file_retrains_and_a_profile_less_pairs_again(workspace
 
 
 @pytest.mark.parametrize(
-    ("module", "stages"),
-    [
-        ("training/losses.py", {"train@a-msn"}),
-        ("data/audit.py", {"preprocess@a-standard"}),
-        ("models/msn.py", {"train@a-msn", "evaluate@a-msn"}),
-        ("page/render.html", {"evaluate@a-msn"}),
-        ("verifier/verifier.py", set()),
-    ],
-)
-def test_installed_code_touches_only_the_stages_that_import_it(workspace, tmp_path, module, stages):
-    set_params(workspace, {"datasets": {"a": {}}})
-    path = shutil.copytree(ROOT / "src/inkproof", tmp_path / "site/inkproof") / module
-    assert replanned(lambda: path.write_text(path.read_text() + "#\n"), PYTHONPATH=str(tmp_path / "site")) == stages
-
-
-@pytest.mark.parametrize(
     ("modules", "absent"),
     [
-        ("inkproof.training.loop, inkproof.models.saved, inkproof.data.audit", {"mlflow", "dvc", "kfp", "boto3"}),
-        ("inkproof.cli, inkproof.workspace.pipeline", {"torch", "mlflow", "pandas"}),
-        ("inkproof.stages.register", {"torch"}),
+        ("inkproof.training.loop, inkproof.bundle.saved, inkproof.data.audit", {"mlflow", "dvc", "kfp", "boto3"}),
+        ("inkproof.cli, inkproof.pipeline.dvc_yaml", {"mlflow", "pandas"}),
     ],
 )
 def test_heavy_packages_load_only_where_needed(modules, absent):

@@ -12,11 +12,11 @@ from benchmarks import plain
 from benchmarks.cells import apart
 from benchmarks.speed.timing import Row, prepared, seconds
 from inkproof.allocator import keep_freed_memory
-from inkproof.config import Msn, Train
-from inkproof.data.pairs import GENUINE_PAIR, KINDS, make_pairs
+from inkproof.config import GENUINE, TrainConfig
+from inkproof.data.pairs import KINDS, make_pairs
 from inkproof.data.splits import VALIDATION
 from inkproof.evaluation.protocol import encode_split, equal_error_rates, score_split, selection_error
-from inkproof.models.msn import MSN
+from inkproof.models.architectures.msn import MSN, MsnConfig
 from inkproof.models.runtime import best_device
 from inkproof.training.checkpoint import Checkpoint
 from inkproof.training.loop import fit
@@ -44,14 +44,18 @@ def _plainly() -> tuple[float, float]:
     """Its lowest EER, and the training that it took. Adam, on shuffled pairs with our shares of each kind."""
     data, device, rng = prepared("bhsig-b", *SIZE), best_device(), np.random.default_rng(0)
     torch.manual_seed(0)
-    model, pairs, share = MSN(Msn()).to(device), make_pairs(data.to_learn, 500, seed=0), Train().random_share
+    model, pairs, share = (
+        MSN(MsnConfig()).to(device),
+        make_pairs(data.train_images, 500, seed=0),
+        TrainConfig().random_share,
+    )
     optimiser, ink = torch.optim.Adam(model.parameters()), torch.tensor(data.pixels).to(device)[:, None] / 255
     weights = pairs.kind.map(dict(zip(KINDS, (1, 1 - share, share), strict=True)))
 
     def train() -> None:
         for _ in range(VALIDATE_EVERY):
             batch = pairs.sample(plain.BATCH, weights=weights, random_state=rng)
-            is_genuine = torch.tensor((batch.kind == GENUINE_PAIR).tolist())
+            is_genuine = torch.tensor((batch.kind == GENUINE).tolist())
             plain.learn(model, optimiser, ink[batch.reference.tolist()], ink[batch["query"].tolist()], is_genuine)
 
     curve, spent = [], 0.0
@@ -66,8 +70,10 @@ def _plainly() -> tuple[float, float]:
 def _ours(steps: int) -> tuple[float, float]:
     """A whole run with the default recipe, its one validation included."""
     keep_freed_memory()
-    data, recipe = prepared("bhsig-b", *SIZE), Train(steps=steps, validations=1)
+    data, train_config = prepared("bhsig-b", *SIZE), TrainConfig(steps=steps, validations=1)
     with tempfile.TemporaryDirectory() as scratch:
         start = time.perf_counter()
-        _, progress = fit(Msn(), data, recipe, best_device(), Checkpoint(Path(scratch, "checkpoint.pt"), ""))
+        _, progress = fit(
+            MsnConfig(), data, train_config, best_device(), Checkpoint(Path(scratch, "checkpoint.pt"), "")
+        )
         return progress.best_error, time.perf_counter() - start

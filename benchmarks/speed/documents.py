@@ -13,7 +13,7 @@ from benchmarks.speed.timing import Row, median_seconds
 from benchmarks.surroundings import PAGES, Form
 from inkproof import Enrolment, Scan, Verifier
 from inkproof.imaging.scan import Box
-from inkproof.verifier.server import AT_ONCE
+from inkproof.serving.server import AT_ONCE
 
 
 def rows(verifier: Verifier, cases: list[tuple[Path, Enrolment]]) -> Iterator[Row]:

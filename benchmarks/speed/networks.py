@@ -15,18 +15,19 @@ from benchmarks import plain
 from benchmarks.cells import apart
 from benchmarks.speed.timing import Row, median_seconds, prepared, seconds
 from inkproof.allocator import keep_freed_memory
-from inkproof.config import DESIGNS, Settings, Synthetic
+from inkproof.config import Synthetic
 from inkproof.data.pairs import RANDOM, Rows, make_pairs
-from inkproof.data.prepared import Prepared
+from inkproof.data.prepared import PreparedDataset
 from inkproof.data.splits import TRAIN
-from inkproof.data.synthetic import generate
+from inkproof.data.synthetic.writers import generate
 from inkproof.imaging.decode import Pixels
-from inkproof.models.architectures import ARCHITECTURES, build
+from inkproof.models.catalog import architectures, build
 from inkproof.models.inference import as_input, encode, score_pairs
 from inkproof.models.runtime import best_device, mixed_precision
+from inkproof.settings import Settings
 from inkproof.training.augment import augment
 from inkproof.training.batches import Batches
-from inkproof.training.learner import Learner
+from inkproof.training.trainer import Trainer
 from inkproof.workspace import paths
 
 FULL_SIZE = (155, 220)
@@ -52,16 +53,16 @@ def rows(archives: Path | None) -> Iterator[Row]:
             shape, best = "x".join(map(str, size)), "the fastest 3x3 convolution"
             yield Row(f"{name} encoder, {task}", shape, "GFLOP/s", ours, best, theirs, device)
 
-    steps = math.ceil(len(data.to_learn) / 32)
+    steps = math.ceil(len(data.train_images) / 32)
     step, busy = apart(_stepping, steps if device == "cuda" else 3)
     epoch = len(_protocol_pairs(data, writers=40)[1]) / apart(_plainly, "msn", images, pairs, True)
-    given = f"{len(data.to_learn)} training images, 155x220"
+    given = f"{len(data.train_images)} training images, 155x220"
     yield Row("msn epoch", given, "s", steps * step, f"{PLAIN}, over their protocol pairs", epoch, device)
     if device == "cuda":
         yield Row("msn training step, GPU busy", given, "ms", 1000 * busy, "the step's wall time", 1000 * step, device)
 
 
-def _protocol_pairs(data: Prepared, writers: int) -> tuple[Pixels, Rows]:
+def _protocol_pairs(data: PreparedDataset, writers: int) -> tuple[Pixels, Rows]:
     """Of the writers with the most images: each genuine pair, and as many with a skilled forgery."""
     images = data.images_of(TRAIN)
     images = images[images.writer.isin(images.writer.value_counts().index[:writers])]
@@ -71,13 +72,15 @@ def _protocol_pairs(data: Prepared, writers: int) -> tuple[Pixels, Rows]:
 
 def _evaluating(name: str, images: Pixels, pairs: Rows) -> float:
     keep_freed_memory()
-    return median_seconds(partial(score_pairs, build(DESIGNS[name](), best_device()), images), [pairs] * 6)
+    return median_seconds(
+        partial(score_pairs, build(architectures()[name].config_class(), best_device()), images), [pairs] * 6
+    )
 
 
 def _plainly(name: str, images: Pixels, pairs: Rows, learning: bool) -> float:
     """Pairs a second."""
-    design, device = DESIGNS[name](), best_device()
-    model = ARCHITECTURES[type(design)](design).to(device).eval()
+    config, device = architectures()[name].config_class(), best_device()
+    model = architectures()[name].build(config).to(device).eval()
     optimiser, ink = torch.optim.Adam(model.parameters()), torch.from_numpy(images).to(device)[:, None] / 255
 
     @torch.set_grad_enabled(learning)
@@ -95,9 +98,9 @@ def _plainly(name: str, images: Pixels, pairs: Rows, learning: bool) -> float:
 def _encoder_rates(name: str, size: tuple[int, int], learning: bool) -> tuple[float, float]:
     """Both in the precision that the encoder uses."""
     keep_freed_memory()
-    device, recipe = best_device(), Settings().recipe_of(name)
-    model, many = build(DESIGNS[name](), device), 32 if device.type == "cuda" else 1
-    batch = recipe.writers_per_batch * (recipe.genuine_per_writer + recipe.forged_per_writer)
+    device, train_config = best_device(), Settings().train_config_of(name)
+    model, many = build(architectures()[name].config_class(), device), 32 if device.type == "cuda" else 1
+    batch = train_config.writers_per_batch * (train_config.genuine_per_writer + train_config.forged_per_writer)
     images = np.random.default_rng(0).integers(256, size=(batch if learning else 16 * many, *size), dtype=np.uint8)
 
     def rate(forward: Callable[[], torch.Tensor]) -> float:
@@ -125,14 +128,14 @@ def _encoder_rates(name: str, size: tuple[int, int], learning: bool) -> tuple[fl
 def _stepping(steps: int) -> tuple[float, float]:
     """The seconds of a whole step at full size, and those in which a GPU works."""
     keep_freed_memory()
-    device, recipe, rng = best_device(), Settings().recipe_of("msn"), np.random.default_rng(0)
-    batches = Batches(prepared(DATASET, *FULL_SIZE).lessons, recipe, device)
-    learner = Learner(build(DESIGNS["msn"](), device), batches.identities, recipe)
+    device, train_config, rng = best_device(), Settings().train_config_of("msn"), np.random.default_rng(0)
+    batches = Batches(prepared(DATASET, *FULL_SIZE).train_sets, train_config, device)
+    trainer = Trainer(build(architectures()["msn"].config_class(), device), batches.identities, train_config)
 
     def run(count: int) -> None:
         for _ in range(count):
             batch = batches.draw(rng)
-            learner.learn(augment(batch.images, recipe, 1, rng), batch, pace=0.1)
+            trainer.learn(augment(batch.images, train_config, 1, rng), batch, lr_scale=0.1)
 
     seconds(run, math.ceil(steps / 5))
     step = seconds(run, steps) / steps

@@ -15,7 +15,7 @@ from benchmarks.speed.timing import Row
 from benchmarks.speed.workspaces import new_workspace
 from inkproof.config import Synthetic
 from inkproof.data.manifest import ORIGIN
-from inkproof.data.synthetic import generate
+from inkproof.data.synthetic.writers import generate
 
 WRITERS, GENUINE, FORGED = 10_000, 15, 10
 WRITERS_A_STEP = 20

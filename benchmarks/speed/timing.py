@@ -10,8 +10,8 @@ import torch
 
 from benchmarks import results
 from benchmarks.cells import Cell, ensure_arrays
-from inkproof.config import Settings
-from inkproof.data.prepared import Prepared
+from inkproof.data.prepared import PreparedDataset
+from inkproof.settings import Settings
 
 
 class Row(NamedTuple):
@@ -43,7 +43,7 @@ def median_seconds[T](action: Callable[[T], object], inputs: Iterable[T]) -> flo
     return float(np.median([seconds(action, each) for each in inputs][1:]))
 
 
-def prepared(dataset: str, height: int, width: int, archives: Path | None = None) -> Prepared:
+def prepared(dataset: str, height: int, width: int, archives: Path | None = None) -> PreparedDataset:
     """Split seed 0, which is for development. The arrays are those of the grid."""
     name = f"strict_{height}x{width}"
     settings = {"models": ["msn"], "msn": {"profile": name}, "preprocess": {name: {"height": height, "width": width}}}

@@ -21,7 +21,8 @@ from benchmarks.speed import documents
 from benchmarks.speed.timing import Row, median_seconds, seconds
 from benchmarks.speed.workspaces import command, new_workspace
 from inkproof import Enrolment, Verifier
-from inkproof.data.manifest import GENUINE, read_manifest
+from inkproof.config import GENUINE
+from inkproof.data.manifest import read_manifest
 from inkproof.workspace import paths
 
 URI, FOLDER = "models:/inkproof-cedar@champion", paths.model("cedar", "inknet")

@@ -15,7 +15,7 @@ _HOMES = {"InputError": "errors", "Scan": "imaging.scan"}
 
 
 def __getattr__(name: str) -> Any:
-    """On first use, since torch takes seconds to load and the command line often needs none of it."""
+    """Import a public name on first use, since PyTorch takes seconds to load."""
     if name not in __all__:
         raise AttributeError(name)
     return getattr(import_module(f"inkproof.{_HOMES.get(name, f'verifier.{name.lower()}')}"), name)

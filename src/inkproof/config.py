@@ -1,8 +1,8 @@
-"""The settings of params.yaml: their types, limits and defaults, and how a dataset overrides them."""
+"""The sections of params.yaml, with their types, limits and defaults. `inkproof.settings` puts them together."""
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Final, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     BaseModel,
@@ -11,41 +11,41 @@ from pydantic import (
     NonNegativeInt,
     PositiveInt,
     ValidationError,
-    ValidationInfo,
     field_serializer,
     field_validator,
     model_validator,
 )
 
 from inkproof.errors import InputError
-from inkproof.yaml_files import read_yaml
 
-# A name becomes a folder, a DVC stage, a shell word and a registered model.
+# The two labels. A pair of genuine signatures, and the decision that a query is one, use the same word.
+GENUINE, FORGED = "genuine", "forged"
+# A dataset's name becomes a folder, a DVC stage, a shell word and a registered model.
 NAME = r"[a-z][a-z0-9]*([-_][a-z0-9]+)*"
-
 REGISTERED_PREFIX = "inkproof-"  # before a dataset's name
-LATEST_PREPROCESSING: Final = 2  # raise it when the same file and profile would give other pixels
-MAX_INKNET_PIXELS = 256 * 512  # a batch's tables of matches grow with the square of this, and take 2 GB here
 
-Architecture = Literal["msn", "idn", "inknet"]
-AttentionKind = Literal["mutual", "idn", "none"]
 Protocol = Literal["strict", "paper"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Side = Annotated[int, Field(ge=32, le=1024)]
 
 
-def _merged(base: Any, overrides: Any) -> Any:
+def merged(base: Any, overrides: Any) -> Any:
+    """Lay nested settings over others, key by key."""
     if isinstance(base, dict) and isinstance(overrides, dict):
-        return base | {key: _merged(base.get(key), value) for key, value in overrides.items()}
+        return base | {key: merged(base.get(key), value) for key, value in overrides.items()}
     return overrides
 
 
 class Section(BaseModel):
+    """A group of settings that cannot be changed, and in which an unknown key is an error."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
 
 class Synthetic(Section):
+    """The size and seed of a generated dataset."""
+
     writers: PositiveInt = 100
     genuine: PositiveInt = 8
     forged: NonNegativeInt = 6
@@ -53,11 +53,15 @@ class Synthetic(Section):
 
 
 class Audit(Section):
+    """The treatment of duplicate and unusable images."""
+
     duplicates: Literal["drop", "keep"] = "drop"
     max_unusable: Share = 0.05
 
 
 class Profile(Section):
+    """The size and style of a model's input."""
+
     height: Side = 155
     width: Side = 220
     min_component: NonNegativeInt = 10
@@ -66,6 +70,8 @@ class Profile(Section):
 
 
 class Split(Section):
+    """The division of people between training, validation and test."""
+
     seed: NonNegativeInt = 0
     validation: Annotated[float, Field(gt=0, lt=0.5)] = 0.2
     test: Annotated[float, Field(gt=0, lt=0.5)] = 0.2
@@ -80,10 +86,14 @@ class Split(Section):
 
 
 class Pairs(Section):
+    """The number of pairs that a model is measured on."""
+
     max_per_writer: PositiveInt = 500
 
 
-class Train(Section):
+class TrainConfig(Section):
+    """The settings of a training. params.yaml explains each."""
+
     seed: NonNegativeInt = 0
     steps: NonNegativeInt = 800
     also_on: list[str] = []
@@ -104,16 +114,24 @@ class Train(Section):
     validations: PositiveInt = 4
 
 
-class Design(Section):
-    """An architecture's section. A paper's model is by default as published."""
+class ModelConfig(Section):
+    """An architecture's section of params.yaml. Each architecture adds its hyperparameters in a subclass."""
+
+    train_defaults: ClassVar[dict[str, Any]] = {}  # where its training differs from the general `train` section
+    max_pixels: ClassVar[int] = 1024 * 1024  # of its input
 
     profile: str = "standard"
     start_from: str | None = None
-    train: Train = Train()  # what is set here overrides `train` for this model
+    train: TrainConfig = Field(default_factory=dict)  # type: ignore[assignment]  # overrides the general `train`
 
-    def choices(self) -> dict[str, Any]:
-        """Those that shape the network."""
-        return self.model_dump(exclude={*Design.model_fields, "backbone"})
+    def hyperparameters(self) -> dict[str, Any]:
+        """Return the settings that shape the network, which a saved model needs."""
+        return self.model_dump(exclude={*ModelConfig.model_fields, "backbone"})
+
+    @property
+    def pretrained(self) -> str | None:
+        """The hub name or path of the backbone's first weights, if the subclass has a `backbone` setting."""
+        return getattr(self, "backbone", None)
 
     @property
     def parent_folder(self) -> Path | None:
@@ -127,59 +145,25 @@ class Design(Section):
             raise ValueError("write models:/NAME/VERSION, models:/NAME@ALIAS or the path of a model folder")
         return uri
 
+    @field_validator("train", mode="before")
+    @classmethod
+    def _over_its_own_defaults(cls, overrides: Any) -> Any:
+        return merged(cls.train_defaults, overrides)
+
     @field_serializer("train")
-    def _only_overrides(self, train: Train) -> dict[str, Any]:
+    def _only_overrides(self, train: TrainConfig) -> dict[str, Any]:
         return train.model_dump(exclude_unset=True)
 
 
-class Msn(Design):
-    pairs: Literal[2, 3, 4] = 4
-    attention: AttentionKind = "mutual"
-    direction: Literal["original_to_inverse", "inverse_to_original"] = "original_to_inverse"
-    guiding: Literal["original", "inverse", "both", "none"] = "original"
-
-
-class Idn(Design):
-    variant: Literal["full", "double_stream", "single_stream"] = "full"
-
-
-BACKBONE = "timm/resnet18.tv_in1k@bbd144b3e5565108aad885f145491d11bc6ce807"
-INKNET_RECIPE = {
-    "writers_per_batch": 4,
-    "genuine_per_writer": 4,
-    "strangers_per_reference": 2,
-    "learning_rate": 0.0005,
-    "muon_learning_rate": 0.0007,
-    "weight_decay": 0.0,
-    "ranking_weight": 1.0,
-    "augmentation": 1.5,
-    "new_writers": True,
-    "pen_variation": 0.65,
-    "start_scale": 1.0,
-}
-PROFILES = {"standard": {}, "wide": {"height": 96, "width": 224}}
-
-
-class Inknet(Design):
-    profile: str = "wide"
-    backbone: Annotated[str, Field(min_length=1)] | None = BACKBONE
-    pen_cues: bool = False
-    train: Train = Train.model_validate(INKNET_RECIPE)
-
-    @field_validator("train", mode="before")
-    @classmethod
-    def _over_its_own_recipe(cls, overrides: Any) -> Any:
-        return _merged(INKNET_RECIPE, overrides)
-
-
-DESIGNS: dict[str, type[Design]] = {"msn": Msn, "idn": Idn, "inknet": Inknet}
-
-
 class Evaluate(Section):
+    """The precision of the report's intervals."""
+
     resamples: Annotated[int, Field(ge=100, le=100_000)] = 2000
 
 
 class Promote(Section):
+    """The gates that a model must pass to become champion."""
+
     automatic: bool = True
     max_skilled_eer: Share = 0.2
     max_random_eer: Share = 0.15
@@ -187,138 +171,8 @@ class Promote(Section):
     min_stranger_eer: Share = 0.15
 
 
-class Settings(Section):
-    """Everything that applies to one dataset."""
-
-    models: Annotated[list[Architecture], Field(min_length=1)] = ["msn", "inknet"]
-    protocol: Protocol = "strict"
-    synthetic: Synthetic | None = None
-    audit: Audit = Audit()
-    preprocess: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], Profile] = {}
-    split: Split = Split()
-    pairs: Pairs = Pairs()
-    msn: Msn = Msn()
-    idn: Idn = Idn()
-    inknet: Inknet = Inknet()
-    train: Train = Train()
-    evaluate: Evaluate = Evaluate()
-    promote: Promote = Promote()
-
-    def design_of(self, model: str) -> Design:
-        design: Design = getattr(self, model)
-        return design
-
-    def profile_of(self, model: str) -> str:
-        return self.design_of(model).profile
-
-    def recipe_of(self, model: str) -> Train:
-        changes = self.design_of(model).train.model_dump(exclude_unset=True)
-        if self.protocol == "paper":  # whose only negatives are skilled forgeries
-            changes["random_share"] = 0.0
-        return self.train.model_copy(update=changes)
-
-    def lenders_of(self, dataset: str, model: str) -> list[str]:
-        """Without the dataset itself, so that one list can serve all that it names."""
-        return sorted(set(self.recipe_of(model).also_on) - {dataset})
-
-    @property
-    def profiles(self) -> list[str]:
-        """The preprocessing profiles that some model uses."""
-        return sorted({self.profile_of(model) for model in self.models})
-
-    @field_validator("audit")
-    @classmethod
-    def _papers_keep_duplicates(cls, audit: Audit, known: ValidationInfo) -> Audit:
-        return audit.model_copy(update={"duplicates": "keep"}) if known.data.get("protocol") == "paper" else audit
-
-    @field_validator("preprocess", mode="before")
-    @classmethod
-    def _over_the_built_in_profiles(cls, profiles: Any) -> Any:
-        return _merged(PROFILES, profiles)
-
-    @field_validator("preprocess")
-    @classmethod
-    def _papers_preprocess_their_way(cls, profiles: dict[str, Profile], known: ValidationInfo) -> dict[str, Profile]:
-        change = {"method": "paper"} if known.data.get("protocol") == "paper" else {}
-        return {name: profile.model_copy(update=change) for name, profile in profiles.items()}
-
-    @model_validator(mode="after")
-    def _profiles_exist(self) -> Self:
-        if missing := set(self.profiles) - set(self.preprocess):
-            raise ValueError(f"the profile {min(missing)!r} is not defined under preprocess")
-        if "inknet" in self.models:
-            profile = self.preprocess[self.inknet.profile]
-            if profile.height * profile.width > MAX_INKNET_PIXELS:
-                raise ValueError(f"inknet takes at most {MAX_INKNET_PIXELS} pixels: shrink {self.inknet.profile!r}")
-        return self
-
-
-def check_dataset_name(name: object) -> None:
-    if not (isinstance(name, str) and re.fullmatch(NAME, name) and len(name) <= 50):
-        raise InputError(
-            f"{name!r} cannot name a dataset: use up to 50 lower-case letters, digits, - and _, starting with a letter"
-        )
-
-
-def load_params(path: Path) -> dict[str, Settings]:
-    """Validate the whole file and return each dataset's resolved settings."""
-    try:
-        return resolve(read_yaml(path), path)
-    except FileNotFoundError as error:
-        raise InputError(f"there is no {path} here: go to a workspace, or make one with `inkproof init`") from error
-
-
-def resolve(content: Any, path: Path) -> dict[str, Settings]:
-    if not isinstance(content, dict) or not isinstance(datasets := content.get("datasets") or {}, dict):
-        raise InputError(f"{path} must be a mapping, and so must its `datasets`: write `NAME: {{}}` for each")
-    shared = {key: value for key, value in content.items() if key != "datasets"}
-    if "synthetic" in shared:
-        raise InputError(f"{path}: `synthetic` belongs under one dataset; at the top it would replace all raw data")
-
-    validated(Settings, shared, path)
-    resolved = {}
-    for name, overrides in datasets.items():
-        check_dataset_name(name)
-        own = overrides or {}
-        validated(Settings, _merged(shared, own), path, "datasets", name)
-        # A dataset's `train` outranks the shared ones of the models. Its faults have been named above, once.
-        nearer = {model: {"train": own.get("train", {})} for model in DESIGNS}
-        resolved[name] = Settings.model_validate(_merged(_merged(shared, nearer), own))
-    for name in resolved:
-        _check_lenders(name, resolved, path)
-        _check_parents(name, resolved[name], path)
-    return resolved
-
-
-def _check_parents(dataset: str, settings: Settings, path: Path) -> None:
-    for model in settings.models:
-        if (uri := settings.design_of(model).start_from or "").startswith(f"models:/{REGISTERED_PREFIX}{dataset}@"):
-            raise InputError(
-                f"{path}: {model} on {dataset} starts from {uri}, which its own training would move, so that it "
-                "would train again and again: name a version"
-            )
-        if (folder := settings.design_of(model).parent_folder) and folder.resolve().is_relative_to(
-            path.resolve().parent / "models"
-        ):
-            raise InputError(
-                f"{path}: {model} on {dataset} starts from {folder}, which `dvc repro` may replace at any time: "
-                "copy it elsewhere, or name its registered version"
-            )
-
-
-def _check_lenders(dataset: str, params: dict[str, Settings], path: Path) -> None:
-    settings = params[dataset]
-    for model in settings.models:
-        profile = settings.profile_of(model)
-        for lender in settings.lenders_of(dataset, model):
-            fault = f"{path}: {model} on {dataset} has {lender!r} in `also_on`"
-            if (other := params.get(lender)) is None:
-                raise InputError(f"{fault}, which is not under `datasets`")
-            if profile not in other.profiles or other.preprocess[profile] != settings.preprocess[profile]:
-                raise InputError(f"{fault}, so both must use the profile {profile!r}, with the same settings")
-
-
 def validated[SectionT: Section](kind: type[SectionT], values: Any, path: Path, *prefix: str) -> SectionT:
+    """Validate a file's values as a section, or raise `InputError` with the key of each fault."""
     try:
         return kind.model_validate(values)
     except ValidationError as error:

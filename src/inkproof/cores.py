@@ -22,7 +22,10 @@ ITEMS_A_TASK, ITEMS_A_ROUND = 16, 512
 def on_all_cores[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], title: str, threads: bool = False
 ) -> Iterator[Result]:
-    """In order, and at most two rounds ahead of the caller. `work` must be picklable, unless it runs in `threads`."""
+    """Map `work` over the items in parallel, and yield the results in order.
+
+    It runs at most two rounds ahead of the caller. `work` must be picklable, unless it runs in `threads`.
+    """
     with _pool(threads or len(items) < WORTH_PROCESSES) as pool:
         starts = range(0, len(items), ITEMS_A_ROUND)
         rounds = (pool.map(work, items[at : at + ITEMS_A_ROUND], chunksize=ITEMS_A_TASK) for at in starts)
@@ -56,7 +59,7 @@ def _start_worker() -> None:
 
 
 def _end_with_parent() -> None:
-    """A killed parent cannot stop its workers."""
+    """Exit when the parent does, since a killed parent cannot stop its workers."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

@@ -1,4 +1,4 @@
-"""Faults that the user can mend. Anything else that is raised is a bug of ours."""
+"""The errors that a user can act on. Anything else that is raised is a bug of ours."""
 
 from collections.abc import Iterable
 from typing import Self
@@ -10,7 +10,7 @@ class InputError(ValueError):
     code = "invalid"  # a stable word for the kind of fault, for programs to act on
 
     def about(self, name: object) -> Self:
-        """The same error, with the name of the input before its message."""
+        """Return the same error, with the name of the input before its message."""
         return type(self)(f"{name}: {self}")
 
 
@@ -42,7 +42,15 @@ class WrongPlace(UnusableImage):
     code = "wrong_place"
 
 
+class Outage(OSError):
+    """An outage of MLflow or S3. Trying again later may succeed."""
+
+
+class Diverged(ArithmeticError):
+    """A training's loss or scores are no longer finite."""
+
+
 def some(items: Iterable[object], limit: int = 5) -> str:
-    """The first few items, for a message."""
+    """Return the first few items, for a message."""
     texts = [str(item) for item in items]
     return ", ".join(texts[:limit]) + (f" and {len(texts) - limit} more" if len(texts) > limit else "")

@@ -15,16 +15,17 @@ MAX_FILE_BYTES = 256 << 20
 
 
 def digest(*parts: Any) -> str:
-    """A hash of JSON-like values."""
+    """Return a hash of JSON-like values."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
 def bytes_digest(data: bytes) -> str:
+    """Return the SHA-256 of some bytes, in hex."""
     return hashlib.sha256(data).hexdigest()
 
 
 def read_limited(path: Path) -> bytes:
-    """A user's file, or an error that names it."""
+    """Read a user's file, or raise an error that names it."""
     try:
         if (size := path.stat().st_size) <= MAX_FILE_BYTES:
             with path.open("rb") as file:
@@ -35,11 +36,13 @@ def read_limited(path: Path) -> bytes:
 
 
 def file_digest(path: Path) -> str:
+    """Return the SHA-256 of a file, in hex."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def partial_of(path: Path) -> Path:
+    """Return the name under which a file is written until it is whole."""
     return path.with_name(f".{path.name}.partial")
 
 
@@ -74,7 +77,7 @@ def replacing(path: Path, private: bool = False) -> Iterator[Path]:
 
 @contextmanager
 def naming_the_file(path: Path) -> Iterator[None]:
-    """The error of a failed write, on a full disk for instance, names none by itself."""
+    """Add a path to the error of a failed write, which on a full disk names none."""
     try:
         yield
     except OSError as error:
@@ -84,15 +87,18 @@ def naming_the_file(path: Path) -> Iterator[None]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write a whole text file in UTF-8, or none."""
     with replacing(path) as partial:
         partial.write_text(text, encoding="utf-8", newline="\n")
 
 
 def write_json(path: Path, value: Any) -> None:
+    """Write a whole JSON file, or none."""
     write_text(path, json.dumps(value, indent=2, allow_nan=False) + "\n")
 
 
 def read_json(path: Path) -> Any:
+    """Read a JSON file, or raise `InputError` if it is damaged."""
     try:
         return json.loads(path.read_bytes())
     except ValueError as error:

@@ -19,6 +19,7 @@ def repository_of(path: Path) -> Path | None:
 
 
 def is_tracked(path: Path) -> bool:
+    """Return whether git tracks this file, or any file in this folder."""
     top = repository_of(path := path.resolve())
     return bool(top and shutil.which("git") and git("-C", top, "--literal-pathspecs", "ls-files", "--", path))
 

@@ -1,4 +1,4 @@
-"""What each of our programs sets up first, and a library must not."""
+"""Set up a process that is one of our own programs. A library must not do this."""
 
 import gc
 import logging
@@ -20,6 +20,7 @@ naming_people = logging.getLogger("inkproof.names")  # for messages that hold sc
 
 
 def set_up() -> None:
+    """Set the libraries' environment variables, and send our log to standard output."""
     for name, value in ENVIRONMENT.items():
         os.environ.setdefault(name, value)
     log = logging.getLogger("inkproof")
@@ -28,7 +29,7 @@ def set_up() -> None:
 
 
 def load(module: str) -> ModuleType:
-    """Import it out of the collector's sight. Sweeping torch and MLflow, then and at exit, takes a second."""
+    """Import a module with the garbage collector off. Sweeping PyTorch and MLflow, then and at exit, takes a second."""
     if module not in sys.modules:
         gc.disable()
         try:

@@ -11,6 +11,7 @@ from inkproof.files import replacing
 
 
 def read_yaml(path: Path) -> Any:
+    """Read a YAML file, or raise `InputError` if it is not valid."""
     try:
         return YAML(typ="safe").load(path)
     except YAMLError as error:
@@ -18,5 +19,6 @@ def read_yaml(path: Path) -> Any:
 
 
 def write_yaml(path: Path, value: Any) -> None:
+    """Write a whole YAML file, or none."""
     with replacing(path) as partial:
         YAML().dump(value, partial)

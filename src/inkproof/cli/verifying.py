@@ -1,126 +1,145 @@
-"""The verbs that read signatures: verify, locate, enrol, score, serve and export."""
+"""The commands that read signatures: verify, locate, enrol, score, serve and export."""
 
 import json
 import logging
 import os
-from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path
+from typing import Annotated
 
-from PIL.PngImagePlugin import PngInfo
+from typer import Argument, Exit, Option, Typer
 
-from inkproof.allocator import keep_freed_memory
 from inkproof.cli import outputs
-from inkproof.cli.extras import require
-from inkproof.cli.outputs import prepare_out
+from inkproof.cli.options import RATE, AsJson, Box, MaxFar, MaxFrr, Model, Out, Page, load_verifier, require, scan_of
 from inkproof.errors import InputError, some
 from inkproof.files import replacing
-from inkproof.imaging.scan import Box, Scan
-from inkproof.models.card import CARD, WEIGHTS
-from inkproof.verifier.batch import score_csv
-from inkproof.verifier.enrolment import holds_an_enrolment
-from inkproof.verifier.verifier import Verifier
 
 log = logging.getLogger(__name__)
+app = Typer()
 
 MIN_TOKEN_LENGTH = 24
 
 
-def verify(arguments: Namespace) -> int:
-    query = _scan(arguments.query, arguments)
-    if arguments.explain:
-        prepare_out(arguments.explain, outputs.PICTURE, [arguments.query, *arguments.reference])
-    with load_verifier(arguments).remembering() as verifier:
+def _box_text(box: list[int]) -> str:
+    return ",".join(map(str, box))
+
+
+@app.command(rich_help_panel="Verifying", epilog="Example: inkproof verify --reference specimens.png cheque.png")
+def verify(
+    query: Annotated[Path, Argument(help="The questioned scan. --box and --page apply to this.")],
+    reference: Annotated[list[Path], Option(help="An image, a folder or an enrolment. Repeatable.")],
+    model: Model = None,
+    max_far: MaxFar = RATE,
+    max_frr: MaxFrr = RATE,
+    box: Box = None,
+    page: Page = None,
+    as_json: AsJson = False,
+    explain: Annotated[Path | None, Option(metavar="OUT.png", help="Draw what drove the score.")] = None,
+) -> None:
+    """Judge one signature against references."""
+    from PIL.PngImagePlugin import PngInfo
+
+    scan = scan_of(query, box, page)
+    if explain:
+        outputs.prepare_out(explain, outputs.PICTURE, [query, *reference])
+    with load_verifier(model, max_far, max_frr).caching() as verifier:
         try:
-            verdict = verifier.verify(query, arguments.reference)
+            verdict = verifier.verify(scan, reference)
         except InputError as error:
-            if arguments.json:
+            if as_json:
                 print(json.dumps({"error": str(error), "code": error.code}, indent=2))
             raise
-        if arguments.explain:
-            picture = verifier.explain(query, arguments.reference)
+        if explain:
             (mark := PngInfo()).add_text("Software", "inkproof")
-            with replacing(arguments.explain, private=True) as partial:
-                picture.save(partial, "PNG", pnginfo=mark)
-    if arguments.json:
+            with replacing(explain, private=True) as partial:
+                verifier.explain(scan, reference).save(partial, "PNG", pnginfo=mark)
+    if as_json:
         print(json.dumps(asdict(verdict), indent=2))
     else:
         print(f"{verdict.decision}: {verdict.reason}\nscore {verdict.score:.4f}, references {verdict.references}")
         if verdict.thresholds:
             print("genuine from {genuine:.4f}, forged below {forged:.4f}".format(**verdict.thresholds))
         print(f"signature at {_box_text(verdict.box)}")
-    return 0 if verdict else 1
+    raise Exit(0 if verdict else 1)
 
 
-def locate(arguments: Namespace) -> int:
-    found = Verifier.locate(_scan(arguments.image, arguments))
-    if arguments.json:
-        print(json.dumps([asdict(each) for each in found]))
-    else:
-        lines = [f"{_box_text(each.box)}  confidence {each.confidence:.2f}" for each in found]
-        print("\n".join(lines) or "no signature was found")
-    return 0
+@app.command(rich_help_panel="Verifying")
+def locate(image: Path, box: Box = None, page: Page = None, as_json: AsJson = False) -> None:
+    """Find the signatures on a page."""
+    from inkproof import Verifier
+
+    found = Verifier.locate(scan_of(image, box, page))
+    lines = [f"{_box_text(each.box)}  confidence {each.confidence:.2f}" for each in found]
+    print(json.dumps([asdict(each) for each in found]) if as_json else "\n".join(lines) or "no signature was found")
 
 
-def enrol(arguments: Namespace) -> None:
-    out: Path = arguments.out
-    if out.exists():
-        if not holds_an_enrolment(out):
-            raise InputError(f"{out} exists, and is not an enrolment: choose another --out")
-        if not (arguments.replace or any(path.exists() and out.samefile(path) for path in arguments.images)):
-            raise InputError(f"{out} exists: list it among the images to add to it, or give --replace")
-    verifier = load_verifier(arguments)
-    enrolment = verifier.enrol([_scan(path, arguments) for path in arguments.images])
+@app.command(rich_help_panel="Verifying", epilog="Example: inkproof enrol --out ana.enrolment specimens.png")
+def enrol(
+    images: Annotated[list[Path], Argument(help="Images, folders or enrolments.")],
+    out: Out,
+    model: Model = None,
+    box: Box = None,
+    page: Page = None,
+    replace: Annotated[bool, Option("--replace", help="Discard the enrolment that is there.")] = False,
+) -> None:
+    """Encode a signer's references once, into a file."""
+    verifier = load_verifier(model)
+    from inkproof.verifier.enrolment import holds_an_enrolment
+
+    if out.exists() and not holds_an_enrolment(out):
+        raise InputError(f"{out} exists, and is not an enrolment: choose another --out")
+    if out.exists() and not (replace or any(path.exists() and out.samefile(path) for path in images)):
+        raise InputError(f"{out} exists: list it among the images to add to it, or give --replace")
+    enrolment = verifier.enrol([scan_of(path, box, page) for path in images])
     enrolment.save(out)
     log.info("%s holds %d distinct references.", out, len(enrolment))
-    if enrolment.disagreeing:
-        log.warning(
-            "They disagree with each other, so every verdict will be review: check %s", some(enrolment.disagreeing)
-        )
+    if odd := enrolment.disagreeing:
+        log.warning("They disagree with each other, so every verdict will be review: check %s", some(odd))
 
 
-def score(arguments: Namespace) -> None:
-    prepare_out(arguments.out, outputs.SCORES, [arguments.pairs])
-    counts = score_csv(load_verifier(arguments), arguments.pairs, arguments.out)
-    log.info("%s: %s", arguments.out, ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common()))
+@app.command(rich_help_panel="Verifying", epilog="Example: inkproof score today.csv --out scores.csv")
+def score(
+    pairs: Annotated[Path, Argument(help="A table with the columns reference and query.")],
+    out: Out,
+    model: Model = None,
+    max_far: MaxFar = RATE,
+    max_frr: MaxFrr = RATE,
+) -> None:
+    """Judge each row of a CSV file or a spreadsheet."""
+    outputs.prepare_out(out, outputs.SCORES, [pairs])
+    verifier = load_verifier(model, max_far, max_frr)
+    from inkproof.verifier.batch import score_csv
+
+    counts = score_csv(verifier, pairs, out)
+    log.info("%s: %s", out, ", ".join(f"{count} {outcome}" for outcome, count in counts.most_common()))
     if set(counts) == {"error"}:
-        raise InputError(f"no row of {arguments.pairs} could be judged: {arguments.out} gives each one's cause")
+        raise InputError(f"no row of {pairs} could be judged: {out} gives each one's cause")
 
 
-def serve(arguments: Namespace) -> None:
+@app.command(rich_help_panel="Verifying")
+def serve(
+    model: Model = None, max_far: MaxFar = RATE, max_frr: MaxFrr = RATE, host: str = "127.0.0.1", port: int = 8080
+) -> None:
+    """Answer over HTTP, to holders of INKPROOF_TOKENS."""
     import uvicorn
 
-    from inkproof.verifier.server import application
+    from inkproof.serving.server import application
 
     tokens = os.environ.get("INKPROOF_TOKENS", "").split()
     if min(map(len, tokens), default=0) < MIN_TOKEN_LENGTH:
         raise InputError(f"set INKPROOF_TOKENS to one or more secrets of at least {MIN_TOKEN_LENGTH} characters")
-    verifier = load_verifier(arguments, Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "inkproof"))
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "inkproof")
+    verifier = load_verifier(model, max_far, max_frr, cache)
     log.info("Serving model %s", verifier.identity)
     # The access log would hold whatever callers put in a URL.
-    uvicorn.run(application(verifier, tokens), host=arguments.host, port=arguments.port, access_log=False)
+    uvicorn.run(application(verifier, tokens), host=host, port=port, access_log=False)
 
 
-def export(arguments: Namespace) -> None:
+@app.command(rich_help_panel="Verifying")
+def export(out: Out, model: Model = None) -> None:
+    """Write a model as ONNX."""
     require("onnxscript")
-    from inkproof.verifier.export import export_onnx
+    from inkproof.serving.onnx_export import export_onnx
 
-    prepare_out(
-        arguments.out, outputs.ONNX, [Path(arguments.model, name) for name in (CARD, WEIGHTS) if arguments.model]
-    )
-    export_onnx(load_verifier(arguments), arguments.out)
-
-
-def load_verifier(arguments: Namespace, cache: Path | None = None) -> Verifier:
-    keep_freed_memory()
-    rates = {name: rate for name in ("max_far", "max_frr") if (rate := getattr(arguments, name, None)) is not None}
-    return Verifier.load(arguments.model, cache=cache, **rates)
-
-
-def _box_text(box: list[int]) -> str:
-    """As --box takes it."""
-    return ",".join(map(str, box))
-
-
-def _scan(path: Path, arguments: Namespace) -> Scan:
-    return Scan(path, Box.parse(arguments.box) if arguments.box is not None else None, arguments.page)
+    outputs.prepare_out(out, outputs.ONNX, [])
+    export_onnx(load_verifier(model), out)

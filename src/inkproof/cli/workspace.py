@@ -1,74 +1,83 @@
-"""The verbs that make a workspace and run its stages. Each imports what it needs, so that `plan` stays quick."""
+"""The commands that make a workspace and run its stages."""
 
 import logging
-from argparse import Namespace
+from pathlib import Path
+from typing import Annotated
 
-from inkproof.cli.extras import require
-from inkproof.config import Settings, load_params
+from typer import Argument, BadParameter, Option, Typer
+
+from inkproof import process
+from inkproof.cli.options import Pattern, Source, require, settings_of
 from inkproof.errors import InputError, some
-from inkproof.workspace.parents import pinned_for, pinned_params
+from inkproof.pipeline.table import STAGES, Job, jobs_of
 from inkproof.workspace.paths import PARAMS
 
 log = logging.getLogger(__name__)
+app = Typer()
 
 
-def init(arguments: Namespace) -> None:
+@app.command(rich_help_panel="Workspace")
+def init(folder: Annotated[Path, Argument(metavar="DIR")] = Path()) -> None:
+    """Make a workspace."""
     require("dvc")
-    from inkproof.workspace.create import create_workspace
-
-    create_workspace(arguments.folder)
-    log.info("%s is a workspace. In it, run `dvc repro`, or first `inkproof import`.", arguments.folder.resolve())
+    process.load("inkproof.pipeline.init").create_workspace(folder)
+    log.info("%s is a workspace. In it, run `dvc repro`, or first `inkproof import`.", folder.resolve())
 
 
-def import_(arguments: Namespace) -> None:
+@app.command("import", rich_help_panel="Workspace", epilog="Example: inkproof import bank ~/scans")
+def import_(
+    name: str,
+    source: Source,
+    pattern: Pattern = None,
+    append: Annotated[bool, Option("--append", help="Add to an existing dataset.")] = False,
+    replace: Annotated[bool, Option("--replace", help="Start an existing dataset again.")] = False,
+) -> None:
+    """Copy scans into the workspace, as a dataset."""
+    if append and replace:
+        raise BadParameter("give --append or --replace, not both")
     require("dvc")
-    from inkproof.workspace.importing import import_dataset
+    mode = "append" if append else "replace" if replace else "new"
+    process.load("inkproof.pipeline.importing").import_dataset(name, source, mode, pattern)
 
-    import_dataset(arguments.name, arguments.source, arguments.mode, arguments.pattern)
 
-
-def plan(arguments: Namespace) -> None:
-    from inkproof.workspace import pipeline
+@app.command(rich_help_panel="Workspace")
+def plan(check: Annotated[bool, Option("--check", help="Then fail if dvc.yaml had to change.")] = False) -> None:
+    """Validate params.yaml, and bring dvc.yaml up to date."""
+    params = process.load("inkproof.pipeline.warm_start").pinned_params()
+    from inkproof.pipeline import dvc_yaml
+    from inkproof.pipeline.pointers import check_matches_pointer
+    from inkproof.pipeline.unused_settings import check_changes_take_effect
     from inkproof.workspace.ignore import keep_data_out_of_git
-    from inkproof.workspace.pointers import check_matches_pointer
-    from inkproof.workspace.unused import check_changes_take_effect
 
-    pipeline.plan(params := pinned_params(), arguments.check)
+    dvc_yaml.plan(params, check)
     keep_data_out_of_git()
     check_changes_take_effect()
     for dataset in params:
         check_matches_pointer(dataset)
 
 
-def adopt(arguments: Namespace) -> None:
+@app.command(rich_help_panel="Workspace")
+def adopt() -> None:
+    """Enter the cluster's results in dvc.lock, for `dvc pull`."""
     require("dvc_s3")
-    from inkproof.cluster.receipts import adopt_all
-
-    adopt_all()
+    process.load("inkproof.cluster.stage_cache").adopt_all()
 
 
-def settings_of(dataset: str) -> Settings:
-    params = load_params(PARAMS)
-    if dataset not in params:
-        raise InputError(f"{PARAMS} has no dataset {dataset!r}, only {some(params, 20)}")
-    return params[dataset]
+def _add_stage_command(name: str) -> None:
+    stage = STAGES[name]
+    usage = " ".join(stage.per).upper()
+
+    @app.command(name, help=stage.help, rich_help_panel="Stages, which `dvc repro` runs")
+    def run(arguments: Annotated[list[str], Argument(metavar=usage)]) -> None:
+        settings = settings_of(arguments[0])
+        from inkproof.pipeline import stages, warm_start
+
+        known = [job for job in jobs_of(arguments[0], settings) if job.stage == name]
+        if len(arguments) != len(stage.per) or (job := Job(name, *arguments)) not in known:
+            choices = some(" ".join(filter(None, each[1:])) for each in known) or "none"
+            raise InputError(f"{PARAMS} has no {name} stage for {' '.join(arguments)!r}; as {usage} it has {choices}")
+        stages.run(job, warm_start.pinned_for(job, settings) if name == "train" else settings)
 
 
-def stage(arguments: Namespace) -> None:
-    from inkproof import stages
-    from inkproof.workspace.jobs import Job
-    from inkproof.workspace.pointers import check_matches_pointer
-
-    settings, job = settings_of(arguments.dataset), Job(arguments.stage, arguments.dataset)
-    if kind := arguments.variant_kind:
-        known = settings.profiles if kind == "profile" else settings.models
-        if arguments.variant not in known:
-            raise InputError(f"{PARAMS} has no {kind} {arguments.variant!r} for this dataset, only {some(known)}")
-        job = job._replace(variant=arguments.variant)
-    if job.stage == "preprocess":
-        check_matches_pointer(job.dataset)
-    if job.stage == "borrow":
-        if arguments.lender not in settings.lenders_of(job.dataset, job.variant):
-            raise InputError(f"{PARAMS} does not have {arguments.lender!r} in `also_on` for this dataset and model")
-        job = job._replace(lender=arguments.lender)
-    stages.run(job, pinned_for(job, settings) if job.stage == "train" else settings)
+for _name in STAGES:
+    _add_stage_command(_name)

@@ -1,28 +1,18 @@
 """The workspace's default DVC remote on S3. Our own files lie beside DVC's, under `inkproof/`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
-import boto3
-from botocore.exceptions import BotoCoreError, ClientError
+from botocore.exceptions import BotoCoreError, NoCredentialsError
 from dvc.config import Config, ConfigError
+from dvc.fs import get_cloud_fs
 
-from inkproof.errors import InputError
-
-# DVC's options, with boto3's names for them.
-_SESSION = {
-    "access_key_id": "aws_access_key_id",
-    "secret_access_key": "aws_secret_access_key",
-    "session_token": "aws_session_token",
-    "profile": "profile_name",
-    "region": "region_name",
-}
-_CLIENT = {"endpointurl": "endpoint_url", "ssl_verify": "verify"}
-_UPLOAD = {"sse": "ServerSideEncryption", "sse_kms_key_id": "SSEKMSKeyId", "acl": "ACL"}
+from inkproof.errors import InputError, Outage
 
 
 def default_remote() -> dict[str, Any]:
+    """Return the default remote's options from .dvc/config."""
     try:
         config = Config(".dvc")
     except ConfigError as error:
@@ -37,44 +27,39 @@ def default_remote() -> dict[str, Any]:
 
 
 class Bucket:
+    """The remote, reached through DVC's own file system and so with all of its options."""
+
     def __init__(self) -> None:
-        remote = default_remote()
-        session, client, self._upload = (
-            {theirs: remote[ours] for ours, theirs in names.items() if ours in remote}
-            for names in (_SESSION, _CLIENT, _UPLOAD)
-        )
-        self.url = remote["url"].rstrip("/")
-        self._name, _, self._folder = f"{self.url}/".removeprefix("s3://").partition("/")
-        with self._explained():
-            self._s3 = boto3.Session(**session).client("s3", **client)
+        self.url = (remote := default_remote())["url"].rstrip("/")
+        file_system, options, root = get_cloud_fs(None, **remote)
+        self._s3, self._root = file_system(**options).fs, root.rstrip("/")
 
     def holds(self, md5: str) -> bool:
-        """A file or folder that DVC pushed. It writes a folder's entry last, and removes it first."""
-        key = f"{self._folder}files/md5/{md5[:2]}/{md5[2:]}"
+        """Return whether DVC has pushed a file or a folder. It writes a folder's entry last, and removes it first."""
         with self._explained():
-            return bool(self._s3.list_objects_v2(Bucket=self._name, Prefix=key, MaxKeys=1).get("Contents"))
+            return bool(self._s3.exists(f"{self._root}/files/md5/{md5[:2]}/{md5[2:]}"))
 
     def read(self, name: str) -> bytes | None:
-        with self._explained():
-            try:
-                return bytes(self._s3.get_object(**self._place(name))["Body"].read())
-            except self._s3.exceptions.NoSuchKey:
-                return None
+        """Return one of our files, or None if there is none."""
+        with self._explained(), suppress(FileNotFoundError):
+            return bytes(self._s3.cat_file(f"{self._root}/inkproof/{name}"))
+        return None
 
     def write(self, name: str, data: bytes) -> None:
+        """Store one of our files."""
         with self._explained():
-            self._s3.put_object(**self._place(name), Body=data, **self._upload)
+            self._s3.pipe_file(f"{self._root}/inkproof/{name}", data)
 
     def delete(self, name: str) -> None:
+        """Remove one of our files, if it exists."""
         with self._explained():
-            self._s3.delete_object(**self._place(name))
-
-    def _place(self, name: str) -> dict[str, str]:
-        return {"Bucket": self._name, "Key": f"{self._folder}inkproof/{name}"}
+            self._s3.rm_file(f"{self._root}/inkproof/{name}")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except (BotoCoreError, ClientError) as error:
+        except (PermissionError, FileNotFoundError, NoCredentialsError) as error:
             raise InputError(f"{self.url}: {error}") from error
+        except (OSError, BotoCoreError) as error:
+            raise Outage(f"{self.url}: {error}") from error

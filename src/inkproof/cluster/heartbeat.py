@@ -14,7 +14,7 @@ from contextlib import suppress
 import psutil
 
 from inkproof.cluster.bucket import Bucket
-from inkproof.errors import InputError
+from inkproof.errors import InputError, Outage
 
 log = logging.getLogger(__name__)
 
@@ -23,21 +23,25 @@ INTERVAL, STALE_AFTER = 30, 15 * 60
 
 
 class Heartbeat:
+    """A file in the bucket that holds the time at which a training's step was last alive."""
+
     def __init__(self, bucket: Bucket, training: str) -> None:
         self.bucket, self.name, self._written = bucket, f"checkpoints/{training}.alive", -float(INTERVAL)
 
     def beat(self) -> None:
+        """Write the time, unless that was done lately."""
         if time.time() - self._written >= INTERVAL:
-            with suppress(InputError):
+            with suppress(InputError, Outage):
                 self.bucket.write(self.name, str(now := time.time()).encode())
                 self._written = now
 
     def remove(self) -> None:
+        """Delete the file once the training is over."""
         self.bucket.delete(self.name)
 
     def is_stale(self) -> bool:
         """Return whether the step has been silent for too long. If S3 does not answer, that is not known."""
-        with suppress(InputError):
+        with suppress(InputError, Outage):
             if written := self.bucket.read(self.name):
                 return time.time() - float(written) > STALE_AFTER
         return False

@@ -9,15 +9,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from inkproof import process, stages
+from inkproof import process
 from inkproof.cluster.bucket import Bucket
 from inkproof.cluster.heartbeat import Heartbeat
-from inkproof.cluster.receipts import Receipts
 from inkproof.cluster.revision import Revision
-from inkproof.errors import InputError
+from inkproof.cluster.stage_cache import StageCache
+from inkproof.errors import InputError, Outage
 from inkproof.files import replacing
+from inkproof.pipeline import stages
+from inkproof.pipeline.table import STAGES, Job
 from inkproof.workspace import paths
-from inkproof.workspace.jobs import Job
 
 log = logging.getLogger(__name__)
 
@@ -26,47 +27,51 @@ PAUSES = [2**doubling for doubling in range(10)]  # seconds: 17 minutes in all
 
 @dataclass(frozen=True)
 class Pod:
+    """One dataset's jobs in a scratch workspace."""
+
     revision: Revision
     dataset: str
-    receipts: Receipts
+    stage_cache: StageCache
 
-    def jobs(self, *of_stages: str) -> list[Job]:
-        return [job for job in self.receipts.needs if job.dataset == self.dataset and job.stage in of_stages]
+    def jobs(self, *steps: str, model: str | None = None) -> list[Job]:
+        """Return the dataset's jobs that the table gives to these Kubeflow steps, or those of one model."""
+        own = (job for job in self.stage_cache.needs if job.dataset == self.dataset and model in (None, job.variant))
+        return [job for job in own if STAGES[job.stage].step in steps]
 
     def job(self, stage: str, variant: str = "") -> Job:
+        """Return this dataset's job of a stage."""
         return Job(stage, self.dataset, variant)
 
     def heartbeat(self, model: str) -> Heartbeat:
-        return Heartbeat(self.receipts.bucket, self.receipts.key(self.job("train", model)))
+        """Return the heartbeat of a model's training."""
+        return Heartbeat(self.stage_cache.bucket, self.stage_cache.key(self.job("train", model)))
 
     def is_done(self, job: Job) -> bool:
-        if receipt := self.receipts.find(job):
+        """Return whether the cluster has already run this job with the same data, settings and code."""
+        if receipt := self.stage_cache.find(job):
             log.info("%s is unchanged since commit %s", job, receipt.commit)
         return receipt is not None
 
     def run(self, job: Job) -> None:
+        """Run a job unless it is done, after any that it needs. If two pods make the same at once, it is equal."""
+        for need in self.stage_cache.needs[job]:
+            if not self.stage_cache.find(need):
+                self.run(need)
         if not self.is_done(job):
-            self.receipts.pull_inputs(job)
+            self.stage_cache.pull_inputs(job)
             log.info("Running %s", job)
-            stages.run(job, self.receipts.params[job.dataset])
-            self.receipts.publish(job, self.revision.commit)
-
-    def run_with_needs(self, job: Job) -> None:
-        """Nothing waits for another dataset's steps. If they make the same at the same time, the results are equal."""
-        for need in self.receipts.needs[job]:
-            if not self.receipts.find(need):
-                self.run_with_needs(need)
-        self.run(job)
+            stages.run(job, self.stage_cache.params[job.dataset])
+            self.stage_cache.publish(job, self.revision.commit)
 
     def train(self, model: str, gpus: int) -> None:
-        """With a process for each GPU. As a node of a TrainJob, `torchrun` finds the others through PET_ variables."""
+        """Train a model with a process for each GPU. In a TrainJob, `torchrun` finds the other nodes by itself."""
         if self.is_done(job := self.job("train", model)):
             return
         if gpus:  # in another process, so that this one holds none of the GPU's memory
             subprocess.run([sys.executable, "-m", "inkproof.models.gpu"], check=True)
-        self.receipts.pull_inputs(job)
+        self.stage_cache.pull_inputs(job)
         log.info("Running %s", job)
-        bucket, checkpoint = self.receipts.bucket, f"checkpoints/{self.receipts.key(job)}.pt"
+        bucket, checkpoint = self.stage_cache.bucket, f"checkpoints/{self.stage_cache.key(job)}.pt"
         is_first_node = os.environ.get("PET_NODE_RANK", "0") == "0"
         if is_first_node and (saved := bucket.read(checkpoint)):
             with replacing(paths.checkpoint(job.dataset, model)) as partial:
@@ -76,25 +81,34 @@ class Pod:
             self._publish_patiently(job)
             bucket.delete(checkpoint)
 
-    def _publish_patiently(self, job: Job) -> None:
-        """The training exists only in this pod, so an outage of S3 is waited out."""
+    def _publish_patiently(self, job: Job, attempts: int = 2) -> None:
+        """Store a training's results, waiting out an outage of S3, since they exist only in this pod."""
         for pause in PAUSES:
             try:
-                return self.receipts.publish(job, self.revision.commit)
-            except InputError as error:
+                self.stage_cache.find(job)  # raises `Outage` while S3 is away
+                break
+            except Outage as error:
                 log.warning("%s is not stored yet; trying again in %d s. %s", job, pause, error)
                 time.sleep(pause)
-        return self.receipts.publish(job, self.revision.commit)
+        try:
+            self.stage_cache.publish(job, self.revision.commit)
+        except InputError:  # DVC's message does not say whether S3 went away meanwhile
+            if attempts == 1:
+                raise
+            self._publish_patiently(job, attempts - 1)
 
     def register(self) -> None:
-        from inkproof.stages import register
-
-        self.receipts.pull(self.jobs("pairs", "train", "evaluate"))
-        register.run(self.dataset, self.receipts.params[self.dataset], lambda: self.receipts.pull_raw(self.dataset))
+        """Run the last step's jobs, and then register the dataset's best model."""
+        for job in self.jobs("register"):
+            self.run(job)
+        self.stage_cache.pull([job for job in self.jobs("pairs", "train", "evaluate") if not job.source_dataset])
+        settings = self.stage_cache.params[self.dataset]
+        stages.run(self.job("register"), settings, obtain_raw=lambda: self.stage_cache.pull_raw(self.dataset))
 
 
 @contextmanager
 def opened(revision: Revision, dataset: str) -> Iterator[Pod]:
+    """Set up this process and a scratch workspace for one dataset of a revision."""
     process.set_up()
     process.naming_people.disabled = True  # Kubeflow stores each pod's log
     if not os.environ.get("MLFLOW_TRACKING_URI"):
@@ -104,7 +118,7 @@ def opened(revision: Revision, dataset: str) -> Iterator[Pod]:
             "does not know one, so check that Pipelines is 2.16 or later"
         )
     with (revision := revision.pinned(dataset)).workspace() as params:
-        yield Pod(revision, dataset, Receipts(params, Bucket()))
+        yield Pod(revision, dataset, StageCache(params, Bucket()))
 
 
 def _torchrun(gpus: int, module: str, *arguments: str) -> None:

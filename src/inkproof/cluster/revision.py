@@ -1,4 +1,7 @@
-"""All that a pod needs of a git commit: the settings, and where the data is. No signature, and no credential."""
+"""The part of a git commit that a pod needs: the settings, and where the data is.
+
+It holds no signature or credential.
+"""
 
 import copy
 import logging
@@ -15,13 +18,14 @@ from dvc.config import Config
 from pydantic import BaseModel
 
 from inkproof.cluster.bucket import default_remote
-from inkproof.config import Settings, load_params, resolve
 from inkproof.errors import InputError
-from inkproof.files import digest
+from inkproof.models.catalog import architectures
+from inkproof.pipeline.code_hash import code_hash
+from inkproof.pipeline.dvc_yaml import plan
+from inkproof.pipeline.table import STAGES
+from inkproof.pipeline.warm_start import versions_for_aliases
+from inkproof.settings import Settings, load_params, resolve
 from inkproof.workspace import paths
-from inkproof.workspace.fingerprint import code_hash
-from inkproof.workspace.parents import versions_for_aliases
-from inkproof.workspace.pipeline import plan
 from inkproof.yaml_files import read_yaml, write_yaml
 
 log = logging.getLogger(__name__)
@@ -32,6 +36,8 @@ _CREDENTIAL_HELPER = '!f() { echo "username=$GIT_USERNAME"; echo "password=$GIT_
 
 
 class Revision(BaseModel):
+    """A commit's params.yaml, data pointers and DVC remote."""
+
     commit: str
     code: str  # of the image that fetched it
     datasets: list[str]
@@ -40,6 +46,7 @@ class Revision(BaseModel):
 
     @classmethod
     def fetch(cls, repository: str, revision: str, folder: str = ".") -> Self:
+        """Read them from a git repository."""
         check_has_no_credentials(repository)
         with tempfile.TemporaryDirectory() as scratch:
             _git(scratch, "init", "--quiet")
@@ -62,7 +69,7 @@ class Revision(BaseModel):
 
     @contextmanager
     def workspace(self) -> Iterator[dict[str, Settings]]:
-        """Work in a scratch workspace without data. Yields each dataset's settings."""
+        """Work in a scratch workspace without data, and yield each dataset's settings."""
         if self.code != _code():
             raise InputError(
                 "this step's image has other inkproof code than the first step's: build both from one commit"
@@ -79,19 +86,20 @@ class Revision(BaseModel):
             yield params
 
     def pinned(self, dataset: str) -> Self:
-        """With versions for the aliases that the dataset's models start from, so that all its steps agree."""
+        """Return the revision with each `start_from` alias of a dataset resolved, so that all its steps agree."""
         files = copy.deepcopy(self.files)
         params = files[paths.PARAMS.as_posix()]
         settings = resolve(params, paths.PARAMS)[dataset]
         for model, uri in versions_for_aliases(settings).items():
             if uri is None:
-                raise InputError(f"the registry has no {settings.design_of(model).start_from} to start {model} from")
+                raise InputError(f"the registry has no {settings.config_of(model).start_from} to start {model} from")
             own = params["datasets"][dataset] or {}
             params["datasets"][dataset] = own | {model: own.get(model, {}) | {"start_from": uri}}
         return self.model_copy(update={"files": files})
 
 
 def check_has_no_credentials(repository: str) -> None:
+    """Refuse a repository's address that holds a login."""
     address = urlsplit(repository)
     if address.password or (address.username and address.scheme.startswith("http")):
         raise InputError(
@@ -109,4 +117,5 @@ def _git(folder: str, *arguments: str) -> str:
 
 
 def _code() -> str:
-    return digest([code_hash(stage) for stage in ("generate", "preprocess", "pairs", "borrow", "train", "evaluate")])
+    builders = [(each.build.__module__, each.build.__name__) for each in architectures().values()]
+    return code_hash(*((f"inkproof.pipeline.stages.{stage}", "run") for stage in STAGES), *builders)

@@ -17,7 +17,7 @@ from kubernetes.client.exceptions import ApiException
 from inkproof.cluster.revision import Revision
 from inkproof.errors import InputError
 from inkproof.files import digest
-from inkproof.workspace.jobs import Job
+from inkproof.pipeline.table import Job
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,8 @@ DEADLINE_SECONDS = 23 * 3600
 
 @dataclass(frozen=True)
 class Nodes:
+    """The number, resources and placement of a TrainJob's nodes."""
+
     count: int
     image: str
     gpus: int
@@ -40,7 +42,7 @@ class Nodes:
 
 
 def manifest(revision: Revision, job: Job, nodes: Nodes) -> dict[str, Any]:
-    """Named by its content, so that a restarted step finds the TrainJob that it made before."""
+    """Return a TrainJob's manifest. It is named by its content, so that a restarted step finds the one it made."""
     resources = {"memory": nodes.memory} | ({nodes.gpu_type: str(nodes.gpus)} if nodes.gpus else {})
     placement = {"nodeSelector": nodes.selector, "tolerations": nodes.tolerations}
     patch = {"replicatedJobs": [{"name": "node", "template": {"spec": {"template": {"spec": placement}}}}]}

@@ -19,13 +19,14 @@ BYTES_IN_MEMORY = 512 << 20
 
 @contextmanager
 def writing_images(path: Path, shape: tuple[int, ...]) -> Iterator[BinaryIO]:
-    """A .npy file, to which the caller writes each image's bytes."""
+    """Open a .npy file, to which the caller writes each image's bytes."""
     with path.open("wb") as file:
         np.lib.format.write_array_header_1_0(file, {"descr": "|u1", "fortran_order": False, "shape": shape})
         yield file
 
 
 def map_images(path: Path) -> Pixels:
+    """Map an array of images into memory, without reading it."""
     try:
         images: Pixels = np.load(path, mmap_mode="r")
     except (ValueError, EOFError) as error:
@@ -34,7 +35,7 @@ def map_images(path: Path) -> Pixels:
 
 
 def joined(batches: Iterable[NDArray[Any]], rows: int) -> NDArray[Any]:
-    """The batches end to end, about `rows` in all. If large, they lie in a nameless file, which cannot linger."""
+    """Concatenate batches of about `rows` rows in all. A large result lies in a temporary file that has no name."""
     first = next(batches := iter(batches))
     batches = chain([first], batches)
     if rows * first[0].nbytes <= BYTES_IN_MEMORY:

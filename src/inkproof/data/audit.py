@@ -49,7 +49,7 @@ def _read_unchanged(path: Path, sha256: str) -> bytes:
 
 
 def judge(manifest: pd.DataFrame, outcomes: pd.DataFrame, settings: Audit, layout: str) -> pd.DataFrame:
-    """The manifest with each image's `status`, and the `cause` if it is not kept."""
+    """Return the manifest with each image's `status`, and the `cause` if it is not kept."""
     table = manifest.assign(status=np.where(outcomes.cause == "", KEPT, UNREADABLE), cause=outcomes.cause)
     # Counted as skilled, they would flatter the figures. Nor is it known whose hand they are, so no split is safe.
     kinds = [kind for kind in set(table.forgery_kind) if is_unskilled(kind, layout)]
@@ -70,7 +70,7 @@ def judge(manifest: pd.DataFrame, outcomes: pd.DataFrame, settings: Audit, layou
 
 
 def summarise(table: pd.DataFrame) -> dict[str, Any]:
-    """Counts only: this goes into git."""
+    """Count the images of each status. The result goes into git, so it holds no names."""
     counts = {status: int((table.status == status).sum()) for status in STATUSES}
     return {
         "images": len(table),
@@ -81,5 +81,6 @@ def summarise(table: pd.DataFrame) -> dict[str, Any]:
 
 
 def unusable(table: pd.DataFrame) -> str:
+    """List some conflicting and unreadable files with their causes, for a message."""
     rows = table[table.status.isin([CONFLICT, UNREADABLE])]
     return some((f"{path} ({cause})" for path, cause in zip(rows.path, rows.cause, strict=True)), 10)

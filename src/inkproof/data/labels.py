@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from inkproof.data.manifest import FORGED, GENUINE
+from inkproof.config import FORGED, GENUINE
 
 _LABELS = {
     **dict.fromkeys(["genuine", "genuines", "gen", "real", "original", "originals", "org", "orig"], GENUINE),
@@ -24,10 +24,12 @@ _UNSKILLED_KINDS = {"random", "simple", "unskilled", "casual", "blind", "naive",
 
 
 def words(name: str) -> list[str]:
+    """Split a name into lower-case words, also where a capital starts one."""
     return [word.casefold() for word in re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))]
 
 
 def labels_in(name: str) -> set[str]:
+    """Return the labels that any word of a name stands for."""
     return {_LABELS[word] for word in words(name) if word in _LABELS}
 
 
@@ -43,7 +45,7 @@ def is_unskilled(kind: str, layout: str) -> bool:
 
 
 def is_generic(name: str) -> bool:
-    """Whether the name says what a folder holds (`train`, `Offline Genuine`), and so cannot be a writer's."""
+    """Return whether the name says what a folder holds (`train`, `Offline Genuine`), and so cannot be a writer's."""
     found = set(words(name))
     if _is_numbered(name) and found <= {"sig", "signature"}:  # `sig017`
         return False
@@ -51,12 +53,12 @@ def is_generic(name: str) -> bool:
 
 
 def is_neutral(name: str) -> bool:
-    """Whether a folder (`train`, `scans`) says nothing about writer or label."""
+    """Return whether a folder (`train`, `scans`) says nothing about writer or label."""
     return is_generic(name) and set(words(name)) <= _PARTS | _CONTENTS
 
 
 def label_of(name: str) -> str | None:
-    """The label, if the name is one and nothing else."""
+    """Return the label, if the name is one and nothing else."""
     if short := {"g": GENUINE, "f": FORGED}.get(name.casefold()):
         return short
     found = labels_in(name)
@@ -64,19 +66,19 @@ def label_of(name: str) -> str | None:
 
 
 def casts_doubt(name: str) -> bool:
-    """Whether what lies under a folder of this name may not be genuine."""
+    """Return whether what lies under a folder of this name may not be genuine."""
     return FORGED in labels_in(name) or bool(set(words(name)) & {"questioned", "disputed", "disguised"})
 
 
 def named_like_a_forgery(path: str, writer: str) -> bool:
-    """`forged_1.png`, `017-F-02.png`, `cf-017-02.png`; but not for a word of the writer's own name."""
+    """Return whether a file is named like `forged_1.png` or `017-F-02.png`, apart from its writer's name."""
     stem = PurePosixPath(path).stem
     found = set(words(re.sub(r"[0-9a-f]{8}[0-9a-f-]*", " ", stem, flags=re.IGNORECASE)))  # a hash is full of Fs
     return any(word in ("f", "cf", "false") or _LABELS.get(word) == FORGED for word in found - set(words(writer)))
 
 
 def hints_at_forgery(path: str, writer: str) -> bool:
-    """Whether anything in a path, folders included, speaks against taking it for genuine without a label."""
+    """Return whether anything in a path, folders included, speaks against taking it for genuine without a label."""
     return FORGED in labels_in(path) or named_like_a_forgery(path, writer)
 
 
@@ -85,7 +87,7 @@ def _is_numbered(name: str) -> bool:
 
 
 def split_suffix(name: str) -> tuple[str, str | None]:
-    """`017_forg` is (`017`, forged); `017` is (`017`, None)."""
+    """Split a label off the end of a name: `017_forg` gives (`017`, forged), and `017` gives (`017`, None)."""
     match = re.fullmatch(r"(.+?)[-_]+([^\W\d_]+)", name)
     if match and match[2].casefold() in _LABELS:
         return match[1], _LABELS[match[2].casefold()]

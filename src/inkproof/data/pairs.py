@@ -4,17 +4,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from inkproof.data.manifest import GENUINE
+from inkproof.config import GENUINE
 from inkproof.files import digest
 
-GENUINE_PAIR, SKILLED, RANDOM = KINDS = ("genuine", "skilled", "random")
+SKILLED, RANDOM = "skilled", "random"
+KINDS = (GENUINE, SKILLED, RANDOM)  # of pairs
 FORGERY_KINDS = (SKILLED, RANDOM)
 
 Rows = NDArray[np.int64]
 
 
 def make_pairs(images: pd.DataFrame, max_per_writer: int, seed: int) -> pd.DataFrame:
-    """For each writer of one split: all genuine pairs up to the cap, and as many of each kind of forgery.
+    """Pair each writer's genuine images up to the cap, and add as many pairs with each kind of forgery.
 
     `reference` and `query` are labels of `images`' index.
     """
@@ -45,7 +46,7 @@ def _sample(rng: np.random.Generator, population: int, count: int) -> Rows:
 
 
 def _unordered(rng: np.random.Generator, size: int, count: int) -> tuple[Rows, Rows]:
-    """Up to `count` pairs i < j below `size`, numbered j(j-1)/2 + i so that none has to be listed."""
+    """Draw up to `count` pairs i < j below `size`. They are numbered j(j-1)/2 + i, so that none has to be listed."""
     number = _sample(rng, size * (size - 1) // 2, count)
     j = ((1 + np.sqrt(1 + 8 * number)) // 2).astype(np.int64)
     return number - j * (j - 1) // 2, j

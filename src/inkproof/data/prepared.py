@@ -9,6 +9,7 @@ import pandas as pd
 
 from inkproof.config import Protocol
 from inkproof.data.arrays import map_images, writing_images
+from inkproof.data.manifest import SYNTHETIC, read_origin
 from inkproof.data.splits import TEST, TRAIN
 from inkproof.data.tables import read_table, write_table
 from inkproof.files import bytes_digest, replacing
@@ -16,28 +17,31 @@ from inkproof.imaging.decode import Pixels
 
 IMAGES = "images.npy"
 AUDITED = "audit.csv"
-PLAIN_FACTS = "statistics.csv"
+STATISTICS_FILE = "statistics.csv"
 SPLIT_IMAGES = "images.csv"
 PAIRS = "pairs.csv"
 HASH_LENGTH = 16  # of the hashes by which a model remembers images
 
 
 def pixel_hash(image: Pixels) -> str:
+    """Return the short hash by which a model remembers a preprocessed image."""
     return bytes_digest(image.tobytes())[:HASH_LENGTH]
 
 
 @dataclass(frozen=True)
-class Part:
-    """Some of a dataset's images."""
+class ImageSet:
+    """A selection of a dataset's preprocessed images, with their rows of the manifest."""
 
     pixels: Pixels
     images: pd.DataFrame  # indexed by their rows of `pixels`
 
     @classmethod
-    def load(cls, folder: Path) -> Part:
+    def load(cls, folder: Path) -> ImageSet:
+        """Load a set that `save` wrote."""
         return cls(map_images(folder / IMAGES), read_table(folder / SPLIT_IMAGES))
 
     def save(self, folder: Path) -> None:
+        """Write these images alone into a folder."""
         shape = (len(self.images), *self.pixels.shape[1:])
         with replacing(folder / IMAGES) as partial, writing_images(partial, shape) as file:
             file.writelines(self.pixels[row].tobytes() for row in self.images.index)
@@ -45,61 +49,81 @@ class Part:
 
     @cached_property
     def _hashes(self) -> pd.DataFrame:
-        """Of each file, and of its preprocessed pixels, which another file format or margin leaves the same."""
+        """The hash of each file, and that of its preprocessed pixels, which another file format leaves the same."""
         pixels = [pixel_hash(self.pixels[row]) for row in self.images.index]
         return pd.DataFrame({"file": self.images.sha256.str[:HASH_LENGTH], "pixels": pixels})
 
     @property
     def hashes(self) -> set[str]:
+        """The hashes of all the files and all their preprocessed pixels."""
         return set(self._hashes.to_numpy().flat)
 
     def among(self, hashes: set[str]) -> pd.Series:
+        """Return for each image whether its file or its pixels have one of these hashes."""
         return self._hashes.isin(hashes).any(axis=1)
 
-    def without_people_in(self, hashes: set[str]) -> Part:
-        """The images of everyone who has no image among these hashes."""
+    def without_people_in(self, hashes: set[str]) -> ImageSet:
+        """Return the images of everyone who has no image among these hashes."""
         people = self.images.person
-        return Part(self.pixels, self.images[~people.isin(people[self.among(hashes)])])
+        return ImageSet(self.pixels, self.images[~people.isin(people[self.among(hashes)])])
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedDataset:
+    """A preprocessed dataset with its splits and pairs."""
+
     pixels: Pixels  # a row for each row of the raw manifest
     images: pd.DataFrame  # the usable ones with their `split`, indexed by that row
     pairs: pd.DataFrame  # split, kind, and the rows of reference and query
     statistics: pd.DataFrame = field(default_factory=pd.DataFrame)  # plain facts of each row, for the shortcut check
     protocol: Protocol = "strict"
-    borrowed: Sequence[Part] = ()  # other datasets' training writers
+    extra: Sequence[ImageSet] = ()  # other datasets' training writers
+    is_synthetic: bool = False
 
     @classmethod
-    def load(cls, processed: Path, paired: Path, protocol: Protocol = "strict") -> Prepared:
+    def load(cls, processed: Path, paired: Path, protocol: Protocol = "strict") -> PreparedDataset:
+        """Load the outputs of the preprocess and pairs stages."""
         pixels = map_images(processed / IMAGES)
-        return cls(pixels, *read_pairing(paired), pd.read_csv(processed / PLAIN_FACTS), protocol)
+        return cls(
+            pixels,
+            *read_pairing(paired),
+            pd.read_csv(processed / STATISTICS_FILE),
+            protocol,
+            (),
+            read_origin(processed).layout == SYNTHETIC,
+        )
 
     @property
-    def to_learn(self) -> pd.DataFrame:
-        """The papers have no validation writers: they train on those too."""
+    def train_images(self) -> pd.DataFrame:
+        """The images to train on. The papers have no validation writers, and train on those too."""
         return self.images_of(TRAIN) if self.protocol == "strict" else self.images[self.images.split != TEST]
 
     @property
-    def lessons(self) -> list[Part]:
-        return [Part(self.pixels, self.to_learn), *self.borrowed]
+    def train_sets(self) -> list[ImageSet]:
+        """The training images of this dataset and of each extra one."""
+        return [ImageSet(self.pixels, self.train_images), *self.extra]
 
     @property
-    def held_out(self) -> Part:
-        return Part(self.pixels, self.images.drop(self.to_learn.index))
+    def held_out(self) -> ImageSet:
+        """The images that are not trained on."""
+        return ImageSet(self.pixels, self.images.drop(self.train_images.index))
 
-    def borrow(self, other: Prepared) -> Part:
-        """Its training writers, without anyone who has an image here."""
-        return Part(other.pixels, other.images_of(TRAIN)).without_people_in(Part(self.pixels, self.images).hashes)
+    def borrow(self, other: PreparedDataset) -> ImageSet:
+        """Return another dataset's training writers, without anyone who has an image in this one."""
+        return ImageSet(other.pixels, other.images_of(TRAIN)).without_people_in(
+            ImageSet(self.pixels, self.images).hashes
+        )
 
     def images_of(self, split: str) -> pd.DataFrame:
+        """Return the images of one split."""
         return self.images[self.images.split == split]
 
     def pairs_of(self, split: str) -> pd.DataFrame:
+        """Return the pairs of one split."""
         return self.pairs[self.pairs.split == split]
 
 
 def read_pairing(paired: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Read the pairs stage's two tables: the images with their splits, and the pairs."""
     images = read_table(paired / SPLIT_IMAGES, integers=("row",)).set_index("row")
     return images, read_table(paired / PAIRS, integers=("reference", "query"))

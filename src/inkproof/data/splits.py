@@ -6,9 +6,8 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from inkproof.config import Split
-from inkproof.data.manifest import GENUINE
-from inkproof.data.published import PUBLISHED
+from inkproof.config import GENUINE, Split
+from inkproof.data.importers.public_datasets import PUBLIC_DATASETS
 from inkproof.errors import InputError
 
 TRAIN, VALIDATION, TEST = SPLITS = ("train", "validation", "test")
@@ -16,10 +15,10 @@ MIN_PEOPLE = 2  # a random forgery takes a second person
 
 
 def split_people(manifest: pd.DataFrame, usable: pd.DataFrame, layout: str, settings: Split) -> dict[str, str]:
-    """Each person's split. `usable` holds the manifest's rows that passed the audit."""
+    """Assign each person to a split. `usable` holds the manifest's rows that passed the audit."""
     draws = {person: _draw(settings.seed, person) for person in manifest.person.unique()}
 
-    published = PUBLISHED.get(layout)
+    published = PUBLIC_DATASETS.get(layout)
     ranked = sorted(draws, key=draws.__getitem__)
     if settings.folds:
         splits = _fold(ranked, settings.folds, settings.fold, settings.validation)
@@ -43,7 +42,10 @@ def split_people(manifest: pd.DataFrame, usable: pd.DataFrame, layout: str, sett
 
 
 def _fold(ranked: list[str], folds: int, fold: int, validation_share: float) -> dict[str, str]:
-    """Each person is tested in exactly one fold. Those who follow them in the ranking validate."""
+    """Split people for one fold of a cross-validation.
+
+    Each person is tested in exactly one fold. Those who follow them in the ranking validate.
+    """
     start, end = (len(ranked) * number // folds for number in (fold - 1, fold))
     others = ranked[end:] + ranked[:start]
     validating = others[: round(validation_share * len(others))]
@@ -56,7 +58,7 @@ def _pairable(images: pd.DataFrame) -> set[str]:
 
 
 def _draw(seed: int, person: str) -> float:
-    """A number in [0, 1] that depends on nobody else, so that adding people moves no one."""
+    """Return a number in [0, 1] that depends on nobody else, so that adding people moves no one."""
     return int.from_bytes(hashlib.sha256(f"{seed}:{person}".encode()).digest()[:8]) / 2**64
 
 
@@ -67,7 +69,7 @@ def _split_at(draw: float, settings: Split) -> str:
 
 
 def _fill_thin_splits(splits: dict[str, str], movable: list[str], pairable: set[str]) -> None:
-    """Chance can leave a small dataset's split nearly empty. Only newcomers are moved to mend that."""
+    """Move newcomers into any split that chance has left nearly empty."""
     sizes = Counter(split for person, split in splits.items() if person in pairable)
     for person in movable:
         thinnest = min(SPLITS, key=sizes.__getitem__)

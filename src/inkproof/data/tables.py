@@ -12,10 +12,12 @@ _FORMULA = re.compile(r"^(?!-[\d.,]+$)([-=+@'\t\r])")  # a negative number is no
 
 
 def inert(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return _FORMULA.sub(r"'\1", text)
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
+    """Write a table as a CSV file whose text cannot run in a spreadsheet."""
     texts = [column for column in table if pd.api.types.is_string_dtype(table[column])]
     quoted = {str(column): table[column].str.replace(_FORMULA, r"'\1", regex=True) for column in texts}
     with replacing(path) as partial:
@@ -23,6 +25,7 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 
 
 def read_table(path: Path, integers: tuple[str, ...] = ()) -> pd.DataFrame:
+    """Read a file from `write_table`. Every column is text, apart from the named `integers`."""
     types = defaultdict(lambda: "str", dict.fromkeys(integers, "int64"))
     table = pd.read_csv(path, dtype=types, keep_default_na=False)
     return table.assign(**{name: table[name].str.removeprefix("'") for name in table.columns if name not in integers})

@@ -1,31 +1,29 @@
-"""Everything that is measured of a trained network on its own dataset."""
-
-from typing import Any, NamedTuple
+"""Measure a trained model on its own dataset's validation and test writers."""
 
 import pandas as pd
 
+from inkproof.bundle.saved import SavedModel
+from inkproof.calibration.portable import rules_of
+from inkproof.calibration.trials import REPORTED_REFERENCES, fused_trials, score_writers
 from inkproof.data.pairs import RANDOM, SKILLED
-from inkproof.data.prepared import Prepared
+from inkproof.data.prepared import PreparedDataset
 from inkproof.data.splits import TEST, VALIDATION
 from inkproof.evaluation import shortcuts
-from inkproof.evaluation.decision import Rules
+from inkproof.evaluation.backtest import verdict_figures
 from inkproof.evaluation.protocol import choose_threshold, encode_split, figures, score_split
-from inkproof.evaluation.trials import REPORTED_REFERENCES, fused_trials, sittings, verdict_figures
-from inkproof.models.base import SignatureModel
+from inkproof.evaluation.results import Evaluation, SplitFigures
 
 
-class Assessment(NamedTuple):
-    metrics: dict[str, Any]
-    scored: dict[str, pd.DataFrame]  # by split
+def assess(model: SavedModel, data: PreparedDataset, resamples: int) -> tuple[Evaluation, dict[str, pd.DataFrame]]:
+    """Return the model's figures, and each split's scored pairs.
 
-
-def assess(network: SignatureModel, data: Prepared, threshold: float, rules: Rules, resamples: int) -> Assessment:
-    """`threshold` is the validation writers'. The papers' protocol replaces it with the test writers' own."""
-    scored, everyone, stranger_eers = {}, {}, {}
+    The threshold is the model's own, from the validation writers. The papers' protocol takes the test writers' instead.
+    """
+    scored, writers, stranger_eers, rules = {}, {}, {}, rules_of(model)
     for split in (VALIDATION, TEST):
-        encoded = encode_split(network, data, split)
+        encoded = encode_split(model.network, data, split)
         scored[split] = score_split(encoded, data, split)
-        everyone[split] = list(sittings(encoded, data.images_of(split)))
+        writers[split] = list(score_writers(encoded, data.images_of(split)))
         stranger_eers[split] = shortcuts.stranger_eer(encoded, data, split)
         del encoded  # before the next split's are made
 
@@ -35,18 +33,21 @@ def assess(network: SignatureModel, data: Prepared, threshold: float, rules: Rul
         test = trials[TEST]
         return choose_threshold(test[test.kind != RANDOM] if (test.kind == SKILLED).any() else test)
 
-    threshold = threshold if data.protocol == "strict" else threshold_of(scored)
-    metrics: dict[str, Any] = {"protocol": data.protocol, "threshold": threshold}
-    for split in scored:
-        metrics[split] = figures(scored[split], threshold, resamples) | {
-            "verdicts": verdict_figures(everyone[split], rules) if rules.own else {},
-            "stranger_eer": stranger_eers[split],
-            "cues": shortcuts.cue_figures(data, split, resamples),
-        }
+    threshold = model.card.thresholds.equal_error if data.protocol == "strict" else threshold_of(scored)
+    splits = {
+        split: SplitFigures(
+            **dict(figures(scored[split], threshold, resamples)),
+            verdicts=verdict_figures(writers[split], rules) if rules.own else {},
+            stranger_eer=stranger_eers[split],
+            cues=shortcuts.cue_figures(data, split, resamples),
+        )
+        for split in scored
+    }
     for count in REPORTED_REFERENCES[1:]:
-        trials = {split: fused_trials(each, count, rules.own) for split, each in everyone.items()}
+        trials = {split: fused_trials(each, count, rules.own) for split, each in writers.items()}
         if all(len(each) for each in trials.values()):
             own_threshold = threshold_of(trials)
             for split, each in trials.items():
-                metrics[split][f"references_{count}"] = figures(each, own_threshold, resamples)
-    return Assessment(metrics, scored)
+                setattr(splits[split], f"references_{count}", figures(each, own_threshold, resamples))
+    about = {"synthetic": model.card.trained_on.synthetic, "protocol": data.protocol, "threshold": threshold}
+    return Evaluation.model_validate(about | splits), scored

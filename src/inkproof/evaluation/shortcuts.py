@@ -1,19 +1,17 @@
-"""How well the label can be told without the reference. An EER of 0.5 means not at all."""
-
-from typing import Any
+"""Measure how well the label can be told without the reference. An EER of 0.5 means not at all."""
 
 import numpy as np
 import pandas as pd
 import torch
 
-from inkproof.data.manifest import GENUINE
-from inkproof.data.pairs import GENUINE_PAIR, SKILLED
-from inkproof.data.prepared import Prepared
+from inkproof import metrics
+from inkproof.config import GENUINE
+from inkproof.data.pairs import SKILLED
+from inkproof.data.prepared import PreparedDataset
 from inkproof.data.splits import TRAIN
-from inkproof.evaluation import metrics
-from inkproof.evaluation.report import LEAK_BELOW
-from inkproof.models.inference import Encoded
-from inkproof.models.scores import Scores
+from inkproof.evaluation.results import LEAK_BELOW, Cue
+from inkproof.models.inference import EncodedImages
+from inkproof.scores import Scores
 
 CUES = {
     "paper_tint": ["paper"],
@@ -25,8 +23,8 @@ CUES = {
 NEIGHBOURS, MAX_IMAGES, MAX_PAIRS = 25, 5000, 10_000
 
 
-def cue_figures(data: Prepared, split: str, resamples: int) -> dict[str, Any]:
-    """For each cue, learnt on the training writers and tried on this split's. Nothing if either lacks forgeries."""
+def cue_figures(data: PreparedDataset, split: str, resamples: int) -> dict[str, Cue]:
+    """Measure each cue on a split, after learning it on the training writers. Both need forgeries."""
     known, asked = (_at_most(data.images_of(each), MAX_IMAGES) for each in (TRAIN, split))
     if min(known.label.nunique(), asked.label.nunique()) < 2:
         return {}
@@ -36,15 +34,15 @@ def cue_figures(data: Prepared, split: str, resamples: int) -> dict[str, Any]:
         scores = _share_of_neighbours((known.label == GENUINE).to_numpy(), *values)
         eer = metrics.equal_error_rate(scores[is_genuine], scores[~is_genuine])
         bounds = metrics.intervals(metrics.resampled_rates(scores, is_genuine, people, 0.5, resamples))
-        result[cue] = {"eer": eer, "eer_low": bounds["eer_low"], "eer_high": bounds["eer_high"]}
-        result[cue]["leaks"] = eer < LEAK_BELOW and bounds["eer_high"] < 0.5
+        low, high = bounds["eer_low"], bounds["eer_high"]
+        result[cue] = Cue(eer=eer, eer_low=low, eer_high=high, leaks=eer < LEAK_BELOW and high < 0.5)
     return result
 
 
-def stranger_eer(encoded: Encoded, data: Prepared, split: str) -> float | None:
-    """The EER on skilled forgeries when every pair's reference is replaced by someone else's genuine signature."""
+def stranger_eer(encoded: EncodedImages, data: PreparedDataset, split: str) -> float | None:
+    """Return the EER on skilled forgeries when each pair's reference is replaced by another person's signature."""
     pairs, images = data.pairs_of(split), data.images_of(split)
-    pairs = _at_most(pairs[pairs.kind.isin([GENUINE_PAIR, SKILLED])], MAX_PAIRS)
+    pairs = _at_most(pairs[pairs.kind.isin([GENUINE, SKILLED])], MAX_PAIRS)
     if pairs.kind.nunique() < 2:
         return None
     genuine = images[images.label == GENUINE].sort_values("person", kind="stable")
@@ -52,7 +50,7 @@ def stranger_eer(encoded: Encoded, data: Prepared, split: str) -> float | None:
     start, end = (genuine.person.to_numpy().searchsorted(own, side) for side in ("left", "right"))
     drawn = (end + np.random.default_rng(0).integers(len(genuine) - (end - start))) % len(genuine)
     scores = encoded.score(np.column_stack([genuine.index[drawn], pairs["query"]]))
-    return metrics.equal_error_rate(scores[pairs.kind == GENUINE_PAIR], scores[pairs.kind == SKILLED])
+    return metrics.equal_error_rate(scores[pairs.kind == GENUINE], scores[pairs.kind == SKILLED])
 
 
 def _at_most(table: pd.DataFrame, rows: int) -> pd.DataFrame:
@@ -60,7 +58,7 @@ def _at_most(table: pd.DataFrame, rows: int) -> pd.DataFrame:
 
 
 def _share_of_neighbours(labels: np.ndarray, known: np.ndarray, asked: np.ndarray) -> Scores:
-    """Of the nearest known images, with all that tie: a cue often has few distinct values."""
+    """Return the share of genuine images among each image's nearest known ones, with all that tie."""
     scale = np.maximum(known.std(0), 1e-9)
     exactly = "donot_use_mm_for_euclid_dist"
     distances = torch.cdist(torch.from_numpy(asked / scale), torch.from_numpy(known / scale), compute_mode=exactly)

@@ -1,30 +1,31 @@
-"""Models on the writers of any dataset, each through its own preprocessing."""
+"""Measure models on the writers of any dataset, each through its own preprocessing."""
 
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from inkproof.bundle.card import Preprocessing
+from inkproof.bundle.lineage import people_met
+from inkproof.bundle.saved import SavedModel
+from inkproof.config import GENUINE
 from inkproof.cores import on_all_cores
 from inkproof.data.arrays import joined
 from inkproof.data.manifest import read_manifest
-from inkproof.data.pairs import GENUINE_PAIR, Rows
-from inkproof.data.prepared import Part, read_pairing
+from inkproof.data.pairs import Rows
+from inkproof.data.prepared import ImageSet, read_pairing
 from inkproof.data.splits import TEST
 from inkproof.errors import InputError
 from inkproof.evaluation.protocol import figures
+from inkproof.evaluation.results import Figures
 from inkproof.imaging.preprocess import preprocess_or_blank
-from inkproof.models.card import Preprocessing
 from inkproof.models.inference import score_pairs
-from inkproof.models.lineage import people_met
-from inkproof.models.saved import SavedModel
-from inkproof.models.scores import Scores
+from inkproof.scores import Scores
 
 
 def scored_afresh(models: list[SavedModel], raw: Path, paired: Path, split: str) -> tuple[pd.DataFrame, list[Scores]]:
-    """The split's pairs among people whom none of them has met, with their `person`, and each model's scores."""
+    """Return the split's pairs among people whom none of them has met, with their `person`, and each model's scores."""
     images, pairs = read_pairing(paired)
     images, manifest = images[images.split == split], read_manifest(raw)
     by_way = {way: read_split(raw, images, way) for way in {model.card.preprocessing for model in models}}
@@ -37,25 +38,24 @@ def scored_afresh(models: list[SavedModel], raw: Path, paired: Path, split: str)
     return pairs.assign(person=pairs.reference.map(strangers)), scores
 
 
-def read_split(raw: Path, images: pd.DataFrame, way: Preprocessing) -> Part:
-    """Numbered anew, and without those that cannot be read this way."""
-    read, files = partial(preprocess_or_blank, way.profile, way.version), [raw / path for path in images.path]
+def read_split(raw: Path, images: pd.DataFrame, way: Preprocessing) -> ImageSet:
+    """Preprocess some raw images as a model does. They are numbered anew, without those that cannot be read."""
+    read, files = partial(preprocess_or_blank, way.profile), [raw / path for path in images.path]
     pixels = joined((image[None] for image in on_all_cores(read, files, "preprocess")), len(files))
-    return Part(pixels, images.reset_index(drop=True)[pixels.max((1, 2)) > 0])
+    return ImageSet(pixels, images.reset_index(drop=True)[pixels.max((1, 2)) > 0])
 
 
-def _scores(model: SavedModel, part: Part, pairs: Rows) -> Scores:
-    """What a model cannot read, it rejects."""
+def _scores(model: SavedModel, part: ImageSet, pairs: Rows) -> Scores:
+    """Score pairs. A pair with an image that the model cannot read scores 0."""
     scores, readable = np.zeros(len(pairs)), np.isin(pairs, part.images.index).all(1)
     if readable.any():
         scores[readable] = score_pairs(model.network, part.pixels, pairs[readable])
     return scores
 
 
-def transferred(model: SavedModel, raw: Path, paired: Path, resamples: int) -> dict[str, Any]:
-    """On the test writers, at its own threshold."""
+def transferred(model: SavedModel, raw: Path, paired: Path, resamples: int) -> Figures:
+    """Measure a model on a dataset's test writers, at its own threshold."""
     pairs, [scores] = scored_afresh([model], raw, paired, TEST)
-    if pairs.kind.nunique() < 2 or not (pairs.kind == GENUINE_PAIR).any():
+    if pairs.kind.nunique() < 2 or not (pairs.kind == GENUINE).any():
         raise InputError(f"the model was trained or validated on the test writers of {raw}")
-    threshold = model.card.thresholds.equal_error
-    return {"threshold": threshold, TEST: figures(pairs.assign(score=scores), threshold, resamples)}
+    return figures(pairs.assign(score=scores), model.card.thresholds.equal_error, resamples)

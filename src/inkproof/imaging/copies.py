@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inkproof.imaging.decode import Pixels
-from inkproof.imaging.sketches import SKETCH
+from inkproof.imaging.thumbnails import THUMBNAIL
 
 EXACT = 0.955  # the correlation that a hand does not reach
 PART = 0.45  # the share of the ink that counts as a part
@@ -20,13 +20,14 @@ BLURS = (2, 1.2, 1)  # in pixels, for each round of alignment
 
 
 class Agreement(NamedTuple):
-    """How two aligned sketches correlate."""
+    """The correlation of two aligned thumbnails, as wholes and in their most alike part."""
 
     whole: float
     best_part: float
 
 
 def agreement(first: Pixels, second: Pixels) -> Agreement:
+    """Align two thumbnails, and measure how closely their lines coincide."""
     one, other = (_detail(image) for image in (first, _aligned(second, first)))
     products, own, others = (np.cumsum([0, *(a * b).sum(0)]) for a, b in ((one, other), (one, one), (other, other)))
     # Each part is a run of columns.
@@ -70,20 +71,20 @@ def _softened(image: Pixels, sigma: float) -> Pixels:
 
 
 def _detail(image: Pixels) -> NDArray[np.float32]:
-    """The lines themselves, without the broad shape that all of a writer's signatures share."""
+    """Return the lines themselves, without the broad shape that all of a writer's signatures share."""
     smooth = _blurred(image, 0.8)
     return smooth - _blurred(smooth, 3)
 
 
 def _warp_basis() -> NDArray[np.float32]:
-    """(pixels, terms): a bilinear map, which bends freely, and a bump at each knot."""
-    ramps = [np.vander(np.linspace(-1, 1, side), 2) * 3 for side in SKETCH]
+    """Return the (pixels, terms) basis of the warp: a bilinear map, which bends freely, and a bump at each knot."""
+    ramps = [np.vander(np.linspace(-1, 1, side), 2) * 3 for side in THUMBNAIL]
     bumps = [
         np.exp(-((np.linspace(0, knots - 1, side)[:, None] - np.arange(knots)) ** 2) / 1.2)
-        for side, knots in zip(SKETCH, KNOTS, strict=True)
+        for side, knots in zip(THUMBNAIL, KNOTS, strict=True)
     ]
     return np.hstack([np.kron(*ramps), np.kron(*bumps)]).astype(np.float32)
 
 
 _WARPS = _warp_basis()
-_PLACES = np.ascontiguousarray(np.indices(SKETCH, np.float32)[::-1].transpose(1, 2, 0))
+_PLACES = np.ascontiguousarray(np.indices(THUMBNAIL, np.float32)[::-1].transpose(1, 2, 0))

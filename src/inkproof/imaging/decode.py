@@ -1,4 +1,4 @@
-"""What users bring (a file's bytes, an array, a PIL image) to grey pixels."""
+"""Decode a file's bytes, an array or a PIL image into grey pixels."""
 
 import base64
 import io
@@ -49,16 +49,18 @@ def decode(picture: Picture, page: int | None = None) -> Pixels:
 
 
 def as_png(grey: Pixels) -> bytes:
+    """Encode grey pixels as a PNG file."""
     Image.fromarray(grey).save(file := io.BytesIO(), "PNG", compress_level=3)
     return file.getvalue()
 
 
 def is_pdf(data: bytes) -> bool:
+    """Return whether a file starts as a PDF does."""
     return bool(_PDF.match(data))
 
 
 def without_data_url(data: bytes) -> bytes:
-    """The file within a data URL, as a browser's canvas gives one. Other bytes pass unchanged."""
+    """Return the file within a data URL, as a browser's canvas gives one. Other bytes pass unchanged."""
     return base64.b64decode(data[header.end() :]) if (header := _DATA_URL.match(data)) else data
 
 

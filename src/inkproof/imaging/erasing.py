@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from inkproof.imaging.background import marks
 from inkproof.imaging.decode import Pixels
-from inkproof.imaging.paper import marks
 from inkproof.imaging.strokes import grown, pen_width
 from inkproof.imaging.unet import Logits
 
@@ -19,7 +19,9 @@ LARGE = 0.07  # of the ink; so large a mark needs only to be likely a pen's, as 
 
 
 def without_solid_shapes(view: Pixels, logits: Logits) -> Logits:
-    """The logits, with doubtful marks that are far broader than the sure strokes, such as a logo's, made sure print."""
+    """Return the logits, with doubtful marks that are far broader than the sure strokes, such as a logo's, made sure
+    print.
+    """
     inked = (view > 80).view(np.uint8)
     side = max(7, round(3 * pen_width(inked & (logits > SURE)))) | 1
     solid = cv2.erode(inked & (logits < 1), np.ones((side, side), np.uint8), borderValue=(0,))
@@ -27,13 +29,13 @@ def without_solid_shapes(view: Pixels, logits: Logits) -> Logits:
 
 
 def clutter_share(view: Pixels, logits: Logits) -> float:
-    """The share of a view's ink that is surely not a pen's."""
+    """Return the share of a view's ink that is surely not a pen's."""
     inked = logits[view > 80]
     return float(np.mean(inked < -SURE)) if inked.size else 1.0
 
 
 def shows_print(view: Pixels, logits: Logits) -> bool:
-    """Whether what the network takes for print is more than its doubt about a neat word or a straight stroke."""
+    """Return whether what the network takes for print is more than its doubt about a neat word or a straight stroke."""
     inked = view > 80
     printed = inked & (logits < -SURE)
     if np.mean(logits[inked] > SURE) < MIN_PEN_SHARE or np.sum(logits[inked] < -CERTAIN) >= printed.sum() / 2:
@@ -43,7 +45,7 @@ def shows_print(view: Pixels, logits: Logits) -> bool:
 
 
 def _is_a_rule(mask: np.ndarray) -> bool:
-    """Whether the mask is one line from side to side, straighter than a hand draws."""
+    """Return whether the mask is one line from side to side, straighter than a hand draws."""
     rows, columns = np.nonzero(mask)
     if np.ptp(columns) < 0.75 * mask.shape[1]:
         return False
@@ -81,7 +83,7 @@ def pen_ink(dark: Pixels, mask: Pixels, logits: Logits, clutter: float) -> tuple
 
 
 def _components_with(mask: Pixels, evidence: np.ndarray, min_share: float, min_area: float = 0) -> Pixels:
-    """The components of the mask in which at least this share of the pixels shows the evidence."""
+    """Return the components of the mask in which at least this share of the pixels shows the evidence."""
     _, labels = cv2.connectedComponents(mask)
     inked = np.flatnonzero(mask.view(bool))
     label = np.asarray(labels, np.int32).ravel()[inked]

@@ -7,19 +7,20 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from inkproof.imaging.background import marks
 from inkproof.imaging.decode import Pixels
-from inkproof.imaging.paper import marks
 from inkproof.imaging.strokes import grown, pen_width
 
 FINEST_PEN = 3  # pixels; finer strokes are enlarged
 
 
 def normalised(dark: Pixels, mask: Pixels, even_tone: bool) -> Pixels:
-    """The strokes within `mask`, level and cropped."""
+    """Return the strokes within `mask`, level and cropped."""
     return _levelled(_toned(dark, mask, even_tone))
 
 
 def resize(ink: Pixels, height: int, width: int) -> Pixels:
+    """Stretch ink to a size without losing thin strokes."""
     # An axis at a time: OpenCV averages areas only if no axis grows, and otherwise skips thin strokes.
     for size in ((width, len(ink)), (width, height)):
         shrinks = size[0] * size[1] < ink.size
@@ -28,12 +29,15 @@ def resize(ink: Pixels, height: int, width: int) -> Pixels:
 
 
 def levelling_angle(across: ArrayLike, mixed: ArrayLike, down: ArrayLike) -> NDArray[np.float64]:
-    """The slope of ink with these second moments, in radians."""
+    """Return the slope of ink with these second moments, in radians."""
     return np.asarray(np.arctan(np.divide(mixed, np.maximum(across, down))))
 
 
 def _toned(dark: Pixels, mask: Pixels, even: bool) -> Pixels:
-    """`even` keeps the strokes' outline alone: their shade and the softness of their edges describe pen and scanner."""
+    """Keep the ink within the mask.
+
+    `even` keeps the strokes' outline alone: their shade and the softness of their edges describe pen and scanner.
+    """
     if pen_width(mask) < FINEST_PEN:  # the grey edges hold the outline more finely than the pixels do
         near = cv2.resize(grown(mask, 3), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
         dark = np.asarray(cv2.resize(dark, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC) * near, np.uint8)

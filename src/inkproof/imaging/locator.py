@@ -32,12 +32,13 @@ class Located(NamedTuple):
 
 
 def untrained() -> UNet:
-    """Its pixel logits are for a signature's core, which is a band along its middle, and for a signature's ink."""
+    """Build the locator. It marks a band along each signature's middle, called its core, and the signature's ink."""
     return UNet(inputs=2, outputs=2, patch=4, sees_whole=True)
 
 
 @cache
 def network() -> UNet:
+    """Load the locator that ships in the package."""
     return untrained().load(WEIGHTS)
 
 
@@ -60,7 +61,9 @@ def locate(dark: Pixels) -> list[Located]:
 
 
 def _bridged(core: Logits) -> Pixels:
-    """The cores' mask, joined along each row where the network only falters, as between a first name and a surname."""
+    """Return the cores' mask, joined along each row where the network only falters, as between a first name and a
+    surname.
+    """
     sure = (core > CORE).view(np.uint8)
     closed = cv2.morphologyEx(sure, cv2.MORPH_CLOSE, np.ones((1, 2 * REACH + 1), np.uint8))
     return np.asarray(sure | (closed & (core > FAINT_CORE)), np.uint8)
@@ -77,7 +80,7 @@ def _predict(channels: Pixels) -> Logits:
 
 
 def _owners(written: Pixels, signed: Logits, cores: np.ndarray) -> np.ndarray:
-    """For each inked pixel, the number of the core whose signature it belongs to, or 0."""
+    """Return, for each inked pixel, the number of the core whose signature it belongs to, or 0."""
     distance, seeds = cv2.distanceTransformWithLabels((cores == 0).view(np.uint8), cv2.DIST_L2, 3)
     numbers = np.zeros(seeds.max() + 1, int)
     numbers[seeds[cores > 0]] = cores[cores > 0]
@@ -97,11 +100,12 @@ def _owners(written: Pixels, signed: Logits, cores: np.ndarray) -> np.ndarray:
 
 
 def inputs(view: Pixels, pen: Logits) -> Pixels:
-    """The page's print and its pen strokes as two channels, at half the view's size."""
+    """Return the page's print and its pen strokes as two channels, at half the view's size."""
     strokes = cv2.convertScaleAbs(view * (0.5 + pen / 6).clip(0, 1))
     printed, written = (halved(each) for each in (cv2.subtract(view, strokes), strokes))
     return np.stack([printed, full_contrast(written)])
 
 
 def halved(image: cv2.typing.MatLike) -> Pixels:
+    """Halve an image's height and width."""
     return np.asarray(cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))

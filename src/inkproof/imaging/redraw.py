@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from inkproof.imaging.paper import marks, peak_darkness
+from inkproof.imaging.background import marks, peak_darkness
 from inkproof.imaging.signatures import Signature
 from inkproof.imaging.strokes import grown, pen_width
 

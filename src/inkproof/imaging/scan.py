@@ -14,7 +14,7 @@ from inkproof.imaging.decode import Picture, Pixels, decode
 
 
 class Box(NamedTuple):
-    """In pixels of the upright image, or as fractions of its sides if none is above 1."""
+    """A rectangle, in pixels of the upright image, or as fractions of its sides if no number is above 1."""
 
     left: float
     top: float
@@ -23,6 +23,7 @@ class Box(NamedTuple):
 
     @classmethod
     def parse(cls, given: str | Iterable[float]) -> Self:
+        """Read a box from four numbers, or from text that holds them."""
         try:
             numbers = re.split(r"[,;\s]+", given.strip("()[] ")) if isinstance(given, str) else given
             return cls(*map(float, numbers))
@@ -31,19 +32,21 @@ class Box(NamedTuple):
 
     @classmethod
     def around(cls, image: Pixels) -> Self:
+        """Return the box of a whole image."""
         return cls(0, 0, *image.shape[::-1])
 
     @property
     def area(self) -> float:
+        """The width times the height."""
         return self.width * self.height
 
     @property
     def slices(self) -> tuple[slice, slice]:
-        """Its rows and columns, if it is in pixels."""
+        """The rows and the columns of a box in pixels."""
         return slice(int(self.top), int(self.top + self.height)), slice(int(self.left), int(self.left + self.width))
 
     def in_pixels(self, shape: tuple[int, ...]) -> Self:
-        """The box in whole pixels of an image of this shape, which it must lie inside."""
+        """Return the box in whole pixels of an image of this shape, which it must lie inside."""
         name = ",".join(f"{number:g}" for number in self)
         if not all(map(math.isfinite, self)):
             raise WrongPlace(f"the box {name} is not four finite numbers")
@@ -56,13 +59,13 @@ class Box(NamedTuple):
         return type(self)(left, top, right - left, bottom - top)
 
     def part(self, inner: Iterable[float], shape: tuple[int, ...]) -> Self:
-        """Where a box lies that was measured on a picture of this box, when that picture has this shape."""
+        """Convert a box that was measured on a picture of this one, of the given shape, into this one's coordinates."""
         across, down = self.width / shape[1], self.height / shape[0]
         left, top, width, height = (round(each * zoom) for each, zoom in zip(inner, (across, down) * 2, strict=True))
         return type(self)(self.left + left, self.top + top, max(1, width), max(1, height))
 
     def padded(self, margin: float, shape: tuple[float, ...]) -> Self:
-        """The box with a margin all round, as far as an image of this shape reaches."""
+        """Return the box with a margin all round, as far as an image of this shape reaches."""
         margin = round(margin)
         left, top = max(0, self.left - margin), max(0, self.top - margin)
         right, bottom = min(shape[1], self.left + self.width + margin), min(shape[0], self.top + self.height + margin)
@@ -85,14 +88,17 @@ class Scan:
 
     @classmethod
     def from_cells(cls, source: Path | bytes, box: str, page: str) -> Self:
+        """Build a scan from the `box` and `page` cells of a table, which may be empty."""
         return cls(source, Box.parse(box) if box else None, _parse_page(page) if page else None)
 
     @property
     def path(self) -> Path | None:
+        """The path of its file, if it has one."""
         is_data_url = isinstance(self.source, str) and self.source.startswith("data:") and "," in self.source[:200]
         return Path(self.source) if isinstance(self.source, str | PathLike) and not is_data_url else None
 
     def content(self) -> Picture:
+        """Return the file's bytes, or the array or image that was given."""
         if not isinstance(self.source, str | PathLike):
             return self.source
         return read_limited(self.path) if self.path else str(self.source).encode(errors="replace")

@@ -7,9 +7,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from inkproof.imaging.background import peak_darkness
 from inkproof.imaging.decode import Pixels
 from inkproof.imaging.ink import resize
-from inkproof.imaging.paper import peak_darkness
 from inkproof.imaging.unet import Logits, UNet
 
 WEIGHTS = Path(__file__).with_suffix(".safetensors")
@@ -20,12 +20,13 @@ PAGE_SIDE, SMALL_PAGE_SIDE, PAGE_STEP = 1024, 640, 64
 
 
 def untrained() -> UNet:
-    """Its pixel logit is for pen ink, and its image logit for a document, as opposed to one signature's close-up."""
+    """Build the stroke network. It gives a logit of pen ink for each pixel, and one of being a whole document."""
     return UNet(inputs=1, outputs=1, patch=2)
 
 
 @cache
 def network() -> UNet:
+    """Load the stroke network that ships in the package."""
     return untrained().load(WEIGHTS)
 
 
@@ -36,11 +37,13 @@ def segment(view: Pixels) -> tuple[Logits, bool]:
 
 
 def close_up_view(dark: Pixels) -> Pixels:
+    """Resize an image to the network's input for a single signature."""
     aspect = dark.shape[1] / len(dark)
     return _view(dark, *min(CLOSE_UPS, key=lambda shape: abs(math.log(shape[1] / shape[0] / aspect))))
 
 
 def page_view(dark: Pixels) -> Pixels:
+    """Resize an image to the network's input for a whole page."""
     side = PAGE_SIDE if max(dark.shape) > 1.1 * SMALL_PAGE_SIDE else SMALL_PAGE_SIDE
     height, width = (PAGE_STEP * max(2, round(each * side / max(dark.shape) / PAGE_STEP)) for each in dark.shape)
     return _view(dark, height, width)

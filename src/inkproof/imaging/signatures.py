@@ -12,6 +12,7 @@ from inkproof.config import Profile
 from inkproof.errors import Obscured, Unsigned
 from inkproof.files import digest, file_digest
 from inkproof.imaging import locator, segmentation
+from inkproof.imaging.background import darkness, marks
 from inkproof.imaging.decode import Pixels
 from inkproof.imaging.erasing import (
     CLEAN,
@@ -24,7 +25,6 @@ from inkproof.imaging.erasing import (
     without_solid_shapes,
 )
 from inkproof.imaging.locator import Located, locate
-from inkproof.imaging.paper import darkness, marks
 from inkproof.imaging.scan import Box
 from inkproof.imaging.segmentation import close_up_view, segment
 from inkproof.imaging.strokes import grown, pen_width, signature_box, without_small_components
@@ -60,12 +60,12 @@ class Signature:
             raise Obscured("it may be signed, but no strokes could be told from print")
 
     def outline(self, searched: Box) -> list[int]:
-        """Its box as users see it: with a margin, and in pixels of the whole image of which a part was `searched`."""
+        """Return its box as users see it: with a margin, and in pixels of the whole image."""
         left, top, width, height = self.box.padded(MARGIN * math.sqrt(self.box.area), (searched.height, searched.width))
         return [int(side) for side in (searched.left + left, searched.top + top, width, height)]
 
     def runs_off(self, searched: Box) -> bool:
-        """Whether it meets one edge of the image and is clear of the opposite one, unlike a tight crop."""
+        """Return whether it meets one edge of the image and is clear of the opposite one, unlike a tight crop."""
         before = np.array(self.box[:2])
         margins = np.stack([before, searched[2:] - before - self.box[2:]])
         return bool(((margins.min(0) <= 1) & (margins.max(0) > 0.04 * max(self.box[2:]))).any())
@@ -73,7 +73,7 @@ class Signature:
 
 @cache
 def networks_digest() -> str:
-    """Identifies the two networks, on which it depends what is found."""
+    """Return a hash of the two networks, which decide what is found."""
     return digest([file_digest(module.WEIGHTS) for module in (segmentation, locator)])
 
 
@@ -189,7 +189,7 @@ def _unsure_strokes(marked: _Marked, logits: np.ndarray, clutter: float, min_com
 
 
 def _path_length(mask: Pixels) -> float:
-    """The length of the strokes, in pen widths."""
+    """Return the length of the strokes, in pen widths."""
     return cv2.countNonZero(mask) / max(1, pen_width(mask)) ** 2
 
 
@@ -198,7 +198,7 @@ def _reduced(image: Pixels, step: int) -> Pixels:
 
 
 def _resampled(mask: Pixels, covers: Box, wanted: Box, shape: tuple[int, ...]) -> Pixels:
-    """The part of a mask that lies in the `wanted` box, in this shape."""
+    """Return the part of a mask that lies in the `wanted` box, in this shape."""
     density = np.divide(mask.shape[::-1], covers[2:])
     zoom = density * wanted[2:] / shape[::-1]
     corner = density * np.subtract(wanted[:2], covers[:2]) + zoom / 2 - 0.5

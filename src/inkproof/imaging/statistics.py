@@ -19,6 +19,7 @@ STATISTICS = [
 
 
 def statistics(grey: Pixels, processed: Pixels) -> dict[str, float]:
+    """Measure a scan's size and tones, before and after preprocessing."""
     counts = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel()
     paper = counts.astype(np.float64).cumsum().searchsorted(grey.size / 2)
     _, dark = cv2.threshold(grey, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)

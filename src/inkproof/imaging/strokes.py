@@ -19,12 +19,15 @@ Boxes = NDArray[np.int64]  # a row for each label: left, top, width, height, are
 
 
 def grown(image: Pixels, reach: int) -> Pixels:
-    """Each pixel takes the highest value in a square of this side."""
+    """Dilate an image: each pixel takes the highest value in a square of this side."""
     return np.asarray(cv2.dilate(image, np.ones((reach, reach), np.uint8)), np.uint8)
 
 
 def components(mask: Pixels) -> tuple[Labels, Boxes]:
-    """Label 0 is the paper, and its box is empty. OpenCV's own statistics visit the paper too, at thrice the cost."""
+    """Label a mask's connected components, and return their boxes.
+
+    Label 0 is the paper. OpenCV's own statistics visit the paper too, at thrice the cost.
+    """
     count, labels = cv2.connectedComponents(mask)
     inked = np.flatnonzero(mask.view(bool))
     label, rows = labels.ravel()[inked].astype(np.intp), inked // mask.shape[1]
@@ -37,12 +40,13 @@ def components(mask: Pixels) -> tuple[Labels, Boxes]:
 
 
 def pen_width(mask: Pixels) -> float:
+    """Estimate the width of a mask's strokes, in pixels."""
     area = cv2.countNonZero(mask)
     return area / max(1, area - cv2.countNonZero(cv2.erode(mask, np.ones((2, 2), np.uint8), borderValue=(0,))))
 
 
 def without_small_components(mask: Pixels, min_area: int, reach: int) -> Pixels:
-    """Marks that meet when each pixel grows to `reach` pixels square count together, as a faint stroke's pieces do."""
+    """Remove specks. Marks that meet when grown to `reach` pixels count together, as a faint stroke's pieces do."""
     count, labels = cv2.connectedComponents(grown(mask, reach))
     inked = np.flatnonzero(mask.view(bool))
     label = np.asarray(labels, np.int32).ravel()[inked]
@@ -55,7 +59,7 @@ def without_small_components(mask: Pixels, min_area: int, reach: int) -> Pixels:
 
 
 def signature_box(mask: Pixels, flattest: float) -> tuple[slice, slice]:
-    """The box around the pen strokes. Dots inside it stay, and dust outside it does not widen it.
+    """Return the box around the pen strokes. Dots inside it stay, and dust outside it does not widen it.
 
     `flattest` is the greatest ratio of width to height that a stroke may have.
     """

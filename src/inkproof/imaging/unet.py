@@ -18,7 +18,7 @@ Logits = NDArray[np.float32]
 
 
 class UNet(nn.Module):
-    """Gives logits for each pixel, and one for the whole image. Sides must be multiples of 8 patches.
+    """A U-Net that gives logits for each pixel, and one for the whole image. Sides must be multiples of 8 patches.
 
     It has no normalisation layers: Muon trains it without them, and there is then nothing to fold for speed.
     With `sees_whole`, each pixel also learns from a summary of the whole image.
@@ -38,6 +38,7 @@ class UNet(nn.Module):
         self.broadcast = nn.Linear(2 * WIDTHS[-1], WIDTHS[-1]) if sees_whole else None
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """Return the pixels' logits and each image's."""
         maps = F.pixel_unshuffle(images, self.patch).contiguous(memory_format=torch.channels_last)
         maps, skips = self.stem(maps).relu_(), []
         for encode, shrink in zip(self.encode, self.shrink, strict=True):
@@ -54,7 +55,7 @@ class UNet(nn.Module):
 
     @torch.inference_mode()
     def predict(self, channels: NDArray[np.uint8]) -> tuple[Logits, float]:
-        """The logits of one image, given as (channels, height, width) bytes."""
+        """Return the logits of one image, given as (channels, height, width) bytes."""
         pixels, whole = self(torch.from_numpy(channels)[None] / 255)
         return pixels[0].float().contiguous().numpy(), whole.item()
 
@@ -64,6 +65,7 @@ class UNet(nn.Module):
             partial.write_bytes(save({name: each.half().contiguous() for name, each in self.state_dict().items()}))
 
     def load(self, path: Path) -> Self:
+        """Load weights from a file, and return the network ready for inference."""
         self.load_state_dict(load_file(path))
         return self.to(memory_format=torch.channels_last).eval()
 

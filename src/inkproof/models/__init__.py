@@ -1,1 +1,1 @@
-"""One file for each architecture, and how models are run and saved."""
+"""The networks, their backbones, and how they are run."""

@@ -21,6 +21,7 @@ def gpu_fault() -> str | None:
 
 
 def main() -> None:
+    """Exit with a plain message unless a GPU can be used."""
     if fault := gpu_fault():
         raise SystemExit(f"inkproof: {fault}")
     if not torch.cuda.is_available():

@@ -8,7 +8,7 @@ PEN_CUES = 7
 
 
 def pen_cues(ink: Tensor) -> Tensor:
-    """(images, 1, height, width) -> (images, PEN_CUES) logarithms of the strokes' width, amount and tone."""
+    """Return (images, PEN_CUES) logarithms of the strokes' width, amount and tone."""
 
     def total(values: Tensor) -> Tensor:
         return values.sum((1, 2, 3)) + 1e-3

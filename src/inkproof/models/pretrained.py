@@ -6,14 +6,15 @@ from pathlib import Path
 from safetensors import SafetensorError
 from safetensors.torch import load_file
 
-from inkproof.config import BACKBONE
 from inkproof.errors import InputError
 from inkproof.models.resnet import ResNet
 
+BACKBONE = "timm/resnet18.tv_in1k@bbd144b3e5565108aad885f145491d11bc6ce807"
 COPY = "INKPROOF_BACKBONE"  # names a local copy of the default backbone's file
 
 
 def load_backbone(backbone: ResNet, source: str) -> None:
+    """Load a ResNet-18's weights from the hub or a file, or raise `InputError`."""
     source = (source == BACKBONE and os.environ.get(COPY)) or source
     path = Path(source) if source.endswith(".safetensors") or source == os.environ.get(COPY) else download(source)
     if not path.is_file():

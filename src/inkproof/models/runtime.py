@@ -1,4 +1,4 @@
-"""Where models run, and how they run fast there."""
+"""Choose the device and the precision that models run with."""
 
 import logging
 import threading
@@ -43,13 +43,13 @@ def without_tf32(device: torch.device) -> Iterator[None]:
 
 
 def to_device(array: np.ndarray, device: torch.device) -> Tensor:
-    """From pinned memory, a copy joins a GPU's queue instead of waiting for it to empty."""
+    """Copy an array to a device. From pinned memory, the copy joins a GPU's queue instead of waiting for it."""
     tensor = torch.from_numpy(array)
     return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor.to(device)
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
-    """bf16 where the hardware has it; float32 elsewhere."""
+    """Return a context that computes in bf16 where the hardware has it, and in float32 elsewhere."""
     if device.type == "cuda":
         enabled = torch.cuda.is_bf16_supported(including_emulation=False)
     else:

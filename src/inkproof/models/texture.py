@@ -10,7 +10,7 @@ DIRECTIONS, SCALES, BANDS = 8, 3, 8
 
 
 def stroke_texture(ink: Tensor) -> Tensor:
-    """(images, 1, height, width) -> a short vector for each image."""
+    """Describe each of (images, 1, height, width) inputs by a short vector."""
     rows = F.adaptive_avg_pool2d(ink, (BANDS, 1)).flatten(1) + 1e-6  # a headline shows here
     parts = [(rows / rows.sum(1, keepdim=True)).sqrt(), rows.mean(1, keepdim=True).log() / 4]
     for _ in range(SCALES):

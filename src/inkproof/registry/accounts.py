@@ -15,6 +15,7 @@ _WORKSPACE = "default"
 
 
 def main() -> None:
+    """Create or update the two accounts and their roles."""
     server = AuthServiceClient(os.environ["MLFLOW_TRACKING_URI"])
     for account, rights in RIGHTS.items():
         user, password = os.environ[f"{account}_USERNAME"], os.environ[f"{account}_PASSWORD"]

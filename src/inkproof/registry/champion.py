@@ -19,7 +19,9 @@ CHAMPION = "champion"
 _MOVE_TAG = "inkproof.champion."  # on the registered model; then a move's number, with the version that it chose
 
 
-class Standing(NamedTuple):
+class ChampionState(NamedTuple):
+    """A registered model's champion, and the history of its moves."""
+
     name: str
     champion: str | None
     history: list[str]  # the version that each move chose
@@ -27,17 +29,20 @@ class Standing(NamedTuple):
 
 
 class Move(BaseModel):
+    """A change of champion, with the tags that record it."""
+
     before: str | None
     after: str
     tags: dict[str, dict[str, str]]  # by version; they are set first, so a champion never lacks its record
 
     @property
     def voucher(self) -> str:
+        """The tag by which the registered model confirms that this move is a rightful one."""
         return f"inkproof.claim.{digest(self.model_dump())[:32]}"
 
 
-def standing(name: str) -> Standing:
-    """As it is once any move under way has been completed."""
+def champion_state(name: str) -> ChampionState:
+    """Read a registered model's champion, after completing any move that is under way."""
     while True:
         now = _read(name)
         with unless("RESOURCE_DOES_NOT_EXIST"):
@@ -47,7 +52,7 @@ def standing(name: str) -> Standing:
         return now
 
 
-def move(seen: Standing, after: str, tags: dict[str, dict[str, str]]) -> bool:
+def move(seen: ChampionState, after: str, tags: dict[str, dict[str, str]]) -> bool:
     """Make `after` the champion, unless anything has moved since `seen`."""
     wanted = Move(before=seen.champion, after=after, tags=tags)
     client().set_registered_model_tag(seen.name, wanted.voucher, _claim(seen))
@@ -59,7 +64,7 @@ def move(seen: Standing, after: str, tags: dict[str, dict[str, str]]) -> bool:
     return False
 
 
-def _complete(seen: Standing, move: Move) -> None:
+def _complete(seen: ChampionState, move: Move) -> None:
     name, now = seen.name, _read(seen.name)
     is_vouched_for = now.tags.get(move.voucher) == _claim(seen)
     if is_vouched_for and now.history == seen.history and now.champion in (move.before, move.after):
@@ -77,12 +82,12 @@ def _complete(seen: Standing, move: Move) -> None:
     client().delete_registered_model_tag(name, move.voucher)
 
 
-def _read(name: str) -> Standing:
+def _read(name: str) -> ChampionState:
     model = client().get_registered_model(name)
     champion = model.aliases.get(CHAMPION)
     history = [version for key, version in sorted(model.tags.items()) if key.startswith(_MOVE_TAG)]
-    return Standing(name, champion and str(champion), history, model.tags)
+    return ChampionState(name, champion and str(champion), history, model.tags)
 
 
-def _claim(seen: Standing) -> str:
+def _claim(seen: ChampionState) -> str:
     return f"{seen.name}--move-{len(seen.history) + 1}"  # no dataset's name has two hyphens in a row

@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING
 
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
+from inkproof.bundle.card import CARD
 from inkproof.errors import InputError
-from inkproof.models.card import CARD
 from inkproof.registry.store import check_exists, client, explaining_outage
 
 if TYPE_CHECKING:
-    from inkproof.models.saved import SavedModel
+    from inkproof.bundle.saved import SavedModel
 
 
 def fetch(uri: str, into: Path) -> Path:
+    """Download a registered version into a folder, and return the model folder within it."""
     check_exists()
     with explaining_outage(f"fetching {uri}"):
         get_artifact_repository(uri).download_artifacts("artifacts", str(into))
@@ -24,8 +25,9 @@ def fetch(uri: str, into: Path) -> Path:
 
 
 def load(uri: str) -> SavedModel:
+    """Download and load the model at a URI."""
+    from inkproof.bundle.saved import SavedModel
     from inkproof.models.runtime import best_device
-    from inkproof.models.saved import SavedModel
 
     check_exists()
     client()  # it points MLflow at the workspace's store
@@ -34,4 +36,5 @@ def load(uri: str) -> SavedModel:
 
 
 def load_version(name: str, number: str) -> SavedModel:
+    """Download and load one version of a registered model."""
     return load(f"models:/{name}/{number}")

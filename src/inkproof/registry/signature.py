@@ -4,8 +4,8 @@ from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType, Array
 
-from inkproof.evaluation.decision import DEFAULT_RATE
-from inkproof.verifier.columns import OUTPUTS
+from inkproof.calibration.decision import DEFAULT_RATE
+from inkproof.serving.columns import OUTPUTS
 
 # Not `binary`: MLflow would decode that itself, and fail a whole request for one bad cell.
 _INPUTS = [

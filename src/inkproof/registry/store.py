@@ -1,4 +1,4 @@
-"""Which MLflow we talk to, and what happens when it does not answer."""
+"""Connect to MLflow, and explain what happens when it does not answer."""
 
 import logging
 import os
@@ -14,11 +14,20 @@ from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.exceptions import MlflowException
 
-from inkproof.errors import InputError
+from inkproof.errors import InputError, Outage
 from inkproof.registry.relocation import relocate
 from inkproof.workspace.paths import SCRATCH
 
 log = logging.getLogger(__name__)
+
+# Not any 404: a proxy may give that for a server that is down.
+_REFUSALS = {
+    "RESOURCE_DOES_NOT_EXIST",
+    "INVALID_PARAMETER_VALUE",
+    "PERMISSION_DENIED",
+    "UNAUTHENTICATED",
+    "CUSTOMER_UNAUTHORIZED",
+}
 
 
 def _local_root() -> Path:
@@ -32,6 +41,7 @@ def _local_database() -> Path:
 
 @cache
 def client() -> MlflowClient:
+    """Return the client for MLFLOW_TRACKING_URI, or else for the workspace's own store."""
     mlflow.set_tracking_uri(os.environ.get("MLFLOW_TRACKING_URI") or _local_store())
     _follow_move(mlflow.get_tracking_uri())
     return MlflowClient()
@@ -43,7 +53,7 @@ def _follow_move(uri: str) -> None:
 
 
 def _local_store() -> str:
-    """It is made aside: MLflow cannot open a database whose making was cut short, or is under way."""
+    """Return the URI of the workspace's store. It is created aside, since MLflow cannot open a half-made one."""
     path = _local_database()
     if not path.exists():
         with FileLock(_local_root() / SCRATCH / "mlflow.lock"):
@@ -55,14 +65,14 @@ def _local_store() -> str:
 
 
 def check_exists() -> None:
-    """Reading must not leave a new, empty store in whatever folder the user is in."""
+    """Raise `InputError` if there is no registry, so that reading does not leave a new, empty one behind."""
     if not mlflow.is_tracking_uri_set() and not _local_database().exists():
         raise InputError("there is no registry here: go to the workspace, or set MLFLOW_TRACKING_URI")
     _follow_move(mlflow.get_tracking_uri())
 
 
 def version_uri(alias_uri: str) -> str | None:
-    """models:/NAME@ALIAS -> models:/NAME/VERSION, or None if there is no such alias."""
+    """Resolve models:/NAME@ALIAS to models:/NAME/VERSION. Return None if there is no such alias."""
     name, alias = alias_uri.removeprefix("models:/").split("@")
     with explaining_outage(f"looking up {alias_uri}"), unless("RESOURCE_DOES_NOT_EXIST"):
         if number := client().get_registered_model(name).aliases.get(alias):
@@ -71,6 +81,7 @@ def version_uri(alias_uri: str) -> str | None:
 
 
 def experiment_id(name: str) -> str:
+    """Return an experiment's id, creating it if need be."""
     if not (experiment := client().get_experiment_by_name(name)):
         is_ours = mlflow.get_tracking_uri() == f"sqlite:///{_local_database()}"
         with unless("RESOURCE_ALREADY_EXISTS"):  # another run was quicker
@@ -92,15 +103,18 @@ def unless(error_code: str) -> Iterator[None]:
 
 @contextmanager
 def explaining_outage(subject: str = "MLflow") -> Iterator[None]:
+    """Turn MLflow's errors into `InputError` for a refusal, and `Outage` for anything else."""
     try:
         yield
     except MlflowException as error:
-        raise InputError(f"{subject} failed (is MLFLOW_TRACKING_URI right?): {error.message}") from error
+        if error.error_code in _REFUSALS:
+            raise InputError(f"{subject} was refused: {error.message}") from error
+        raise Outage(f"{subject} failed (is MLFLOW_TRACKING_URI right?): {error.message}") from error
 
 
 @contextmanager
 def tolerating_outage() -> Iterator[None]:
-    """Hours of training are not lost for want of a chart: `register` logs whatever is missing."""
+    """Warn of any error in logging, so that a training is not lost to it. `register` logs what is missing."""
     try:
         yield
     except Exception as error:

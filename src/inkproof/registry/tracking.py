@@ -9,8 +9,8 @@ import pandas as pd
 from mlflow.entities import Metric, Param, RunTag
 from pydantic import BaseModel
 
+from inkproof.bundle.card import identity
 from inkproof.files import read_json
-from inkproof.models.card import identity
 from inkproof.registry.store import client, experiment_id, tolerating_outage
 from inkproof.workspace.paths import Reports
 
@@ -19,6 +19,8 @@ _KEY_TAG = "inkproof.training"
 
 
 class Training(BaseModel):
+    """The settings and provenance of a training, as its MLflow run shows them."""
+
     dataset: str
     architecture: str
     key: str  # a hash of data, settings and code
@@ -30,6 +32,7 @@ class Training(BaseModel):
 
 
 def flattened(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Flatten nested values into dotted keys."""
     flat: dict[str, Any] = {}
     for key, value in values.items():
         flat |= flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
@@ -37,6 +40,7 @@ def flattened(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def log_curves_if_possible(training: Training, history: list[dict[str, Any]]) -> None:
+    """Log a training's curves so far, unless MLflow is down."""
     with tolerating_outage():
         _log_curves(_find_or_start_run(training, model=None), history)
 
@@ -64,7 +68,7 @@ def record_results(model_folder: Path, reports: Reports) -> str:
 
 
 def _find_or_start_run(training: Training, model: str | None) -> str:
-    """This model's run, or else one with the same inputs that has no model yet."""
+    """Return this model's run, or one with the same inputs that has no model yet, or a new one."""
     experiment = experiment_id(f"inkproof-{training.dataset}")
     runs = client().search_runs([experiment], f"tags.`{_KEY_TAG}` = '{training.key}'")
     by_model = {run.data.tags.get(MODEL_TAG): run for run in runs}

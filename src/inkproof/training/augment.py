@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from inkproof.config import Train
+from inkproof.config import TrainConfig
 from inkproof.models.inference import as_input
 from inkproof.models.runtime import to_device
 
@@ -15,8 +15,8 @@ PER_IMAGE = np.array([[0.09, 0.075, 0.06], [0.12, 0.12, 0.09]])
 BEND, WRITERS_BEND, BEND_KNOTS = 0.04, 0.12, (3, 5)
 
 
-def augment(images: Tensor, settings: Train, scale: float, rng: np.random.Generator) -> Tensor:
-    """(writers, images of each, height, width) bytes -> model input, `scale` times as large."""
+def augment(images: Tensor, settings: TrainConfig, scale: float, rng: np.random.Generator) -> Tensor:
+    """Warp (writers, images of each, height, width) bytes at random, into a model's input `scale` times as large."""
     writers, each, height, width = images.shape
     ink = as_input(images.flatten(0, 1))
     if scale < 1:
@@ -43,7 +43,7 @@ def augment(images: Tensor, settings: Train, scale: float, rng: np.random.Genera
 
 
 def with_other_pens(ink: Tensor, change: Tensor) -> Tensor:
-    """A change of 1 broadens the strokes by about a pixel, and one of -1 thins them."""
+    """Redraw ink with another pen. A change of 1 broadens the strokes by about a pixel, and one of -1 thins them."""
     padded = F.pad(ink, (1, 1, 1, 1))
     # Shifted views: on a CPU, pooling a single channel is not vectorised.
     height, width = ink.shape[2:]

@@ -8,9 +8,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from inkproof.config import Train
-from inkproof.data.manifest import GENUINE
-from inkproof.data.prepared import Part
+from inkproof.config import GENUINE, TrainConfig
+from inkproof.data.prepared import ImageSet
 from inkproof.models.inference import as_input
 from inkproof.models.runtime import to_device
 
@@ -18,6 +17,8 @@ NORM_BATCHES, NORM_BATCH_SIZE = 8, 32
 
 
 class Batch(NamedTuple):
+    """The images of a few writers, and the pairs among them."""
+
     images: Tensor  # (writers, images of each, height, width) bytes
     identities: Tensor  # a class for each writer's genuine signatures, and another for their forgeries
     references: Tensor  # this and the rest have an entry for each pair
@@ -26,9 +27,9 @@ class Batch(NamedTuple):
 
 
 class Batches:
-    """Of one or more datasets. Each is drawn from equally often, whatever its size."""
+    """A sampler of batches from one or more datasets. Each is drawn from equally often, whatever its size."""
 
-    def __init__(self, parts: list[Part], settings: Train, device: torch.device) -> None:
+    def __init__(self, parts: list[ImageSet], settings: TrainConfig, device: torch.device) -> None:
         self.parts, self.settings, self.device = parts, settings, device
         images = pd.concat([part.images for part in parts], keys=range(len(parts)), names=["part", "row"]).reset_index()
         self.places = images[["part", "row"]].to_numpy()
@@ -42,6 +43,7 @@ class Batches:
         self.writer_chances = _even_among(self.places[[genuine[0] for genuine, _ in self.writers], 0])
 
     def draw(self, rng: np.random.Generator) -> Batch:
+        """Draw a batch at random."""
         count = min(self.settings.writers_per_batch, len(self.writers))
         chosen = rng.choice(len(self.writers), count, replace=False, p=self.writer_chances)
         drawn = np.stack([self._images_of(writer, rng) for writer in chosen.tolist()])
@@ -61,7 +63,7 @@ class Batches:
         return Batch(images.view(*drawn.shape, *images.shape[1:]), *labels)
 
     def unwarped(self, rng: np.random.Generator) -> Iterator[Tensor]:
-        """Model inputs as evaluation sees them, from writers and labels at random."""
+        """Yield model inputs as evaluation sees them, from writers and labels at random."""
         usable = np.flatnonzero(~self.forged | (self.settings.forged_per_writer > 0))
         for drawn in rng.choice(usable, (NORM_BATCHES, NORM_BATCH_SIZE), p=_even_among(self.places[usable, 0])):
             yield as_input(self._read(drawn))
@@ -70,7 +72,7 @@ class Batches:
         return to_device(np.stack([self.parts[part].pixels[row] for part, row in self.places[images]]), self.device)
 
     def _images_of(self, writer: int, rng: np.random.Generator) -> np.ndarray:
-        """Always as many, so that kernels meet one shape: genuine images, repeated if need be, fill the gaps."""
+        """Draw a writer's images. Genuine ones fill any gaps, so that kernels always meet the same shape."""
         genuine, forged = self.writers[writer]
         forged = rng.permutation(forged)[: self.settings.forged_per_writer]
         wanted = self.settings.genuine_per_writer + self.settings.forged_per_writer - len(forged)
@@ -78,6 +80,6 @@ class Batches:
 
 
 def _even_among(parts: np.ndarray) -> np.ndarray | None:
-    """Each item's chance, such that all parts have the same. None is numpy's word for equal chances."""
+    """Return each item's chance, such that all datasets have the same. None is NumPy's word for equal chances."""
     weights = 1 / np.bincount(parts)[parts]
     return weights / weights.sum() if parts.any() else None

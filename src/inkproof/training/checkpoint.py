@@ -1,4 +1,4 @@
-"""Where a training stands, kept on disk so that a killed run goes on exactly as it would have."""
+"""Keep a training's state on disk, so that a killed run goes on exactly as it would have."""
 
 import io
 import logging
@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 from inkproof.files import replacing
-from inkproof.training.learner import Learner
-from inkproof.training.team import Team
+from inkproof.training.distributed import ProcessGroup
+from inkproof.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +22,8 @@ History = list[dict[str, float]]
 
 @dataclass
 class Progress:
+    """The step that a training has reached, its curves, and its best weights so far."""
+
     step: int = 0
     seconds: float = 0
     loss_sum: Tensor = field(default_factory=lambda: torch.zeros(()))  # since the last validation
@@ -34,21 +36,25 @@ class Progress:
 
 @dataclass(frozen=True)
 class Checkpoint:
+    """The file that holds a training's state."""
+
     path: Path
     key: str  # a hash of the data, settings and code
     on_save: Callable[[Path], None] = lambda path: None  # to keep a copy that outlives this machine
 
-    def save(self, learner: Learner, progress: Progress) -> None:
+    def save(self, trainer: Trainer, progress: Progress) -> None:
+        """Write the state, whole or not at all."""
         # Through memory, since torch's own writer does not say that a disk is full.
-        torch.save({"key": self.key, "learner": learner.state_dict(), "progress": vars(progress)}, file := io.BytesIO())
+        torch.save({"key": self.key, "learner": trainer.state_dict(), "progress": vars(progress)}, file := io.BytesIO())
         with replacing(self.path) as partial:
             partial.write_bytes(file.getbuffer())
         self.on_save(self.path)
 
-    def restore(self, learner: Learner, team: Team) -> Progress:
-        if (saved := team.from_leader(self._read)) is None:
+    def restore(self, trainer: Trainer, group: ProcessGroup) -> Progress:
+        """Load the state if it is of this same training, and return its progress."""
+        if (saved := group.from_main_process(self._read)) is None:
             return Progress()
-        learner.load_state_dict(saved["learner"])
+        trainer.load_state_dict(saved["learner"])
         return Progress(**saved["progress"])
 
     def _read(self) -> dict[str, Any] | None:

@@ -12,20 +12,18 @@ from torch.optim.swa_utils import update_bn
 from tqdm import tqdm
 
 from inkproof.allocator import return_freed_memory
-from inkproof.config import Design, Inknet, Train
-from inkproof.data.prepared import Prepared
+from inkproof.config import ModelConfig, TrainConfig
+from inkproof.data.prepared import PreparedDataset
 from inkproof.data.splits import VALIDATION
-from inkproof.errors import InputError
+from inkproof.errors import Diverged
 from inkproof.evaluation.protocol import choose_threshold, encode_split, equal_error_rates, score_split, selection_error
-from inkproof.models.architectures import build
 from inkproof.models.base import SignatureModel
-from inkproof.models.inknet import InkNet
-from inkproof.models.pretrained import load_backbone
+from inkproof.models.catalog import build
 from inkproof.training.augment import augment
 from inkproof.training.batches import Batches
 from inkproof.training.checkpoint import Checkpoint, History, Progress
-from inkproof.training.learner import Learner
-from inkproof.training.team import ALONE, Team
+from inkproof.training.distributed import SINGLE_PROCESS, ProcessGroup
+from inkproof.training.trainer import Trainer
 
 log = logging.getLogger(__name__)
 
@@ -35,46 +33,46 @@ CHECKPOINT_SECONDS = 30
 
 
 def fit(
-    design: Design,
-    data: Prepared,
-    settings: Train,
+    config: ModelConfig,
+    data: PreparedDataset,
+    settings: TrainConfig,
     device: torch.device,
     checkpoint: Checkpoint,
     on_validation: Callable[[History], None] = lambda history: None,
-    team: Team = ALONE,
+    group: ProcessGroup = SINGLE_PROCESS,
     parent: SignatureModel | None = None,
 ) -> tuple[SignatureModel, Progress]:
-    """From the `parent`'s weights, if there is one. In a team, only the leader's result counts."""
+    """Train a network, from the `parent`'s weights if there is one. Only the main process gets the best weights."""
     torch.manual_seed(settings.seed)
-    model = build(design, device)
-    batches, is_pretrained = Batches(data.lessons, settings, device), parent is not None
+    model = build(config, device)
+    batches, is_pretrained = Batches(data.train_sets, settings, device), parent is not None
     if parent:
         model.load_state_dict(parent.state_dict())
-    elif isinstance(model, InkNet) and isinstance(design, Inknet) and design.backbone:
-        load_backbone(model.backbone, design.backbone)
+    elif config.pretrained:
+        model.load_pretrained(config.pretrained)
         is_pretrained = True
     if not parent and (is_pretrained or settings.steps == 0):
         model.start(torch.cat(list(batches.unwarped(np.random.default_rng(settings.seed)))))
-    learner = Learner(model, batches.identities, settings, team)
-    progress = checkpoint.restore(learner, team)
-    if team.is_leader and progress.step == 0 and (is_pretrained or settings.steps == 0):
+    trainer = Trainer(model, batches.identities, settings, group)
+    progress = checkpoint.restore(trainer, group)
+    if group.is_main_process and progress.step == 0 and (is_pretrained or settings.steps == 0):
         _validate(model, data, progress)  # a training that does not beat its start is not kept
     validate_after = {math.ceil(settings.steps * (n + 1) / settings.validations) for n in range(settings.validations)}
 
     saved_at, shape = time.monotonic(), None
     steps = range(progress.step, settings.steps)
-    quiet = None if team.is_leader else True  # None shows the bar on a terminal
+    quiet = None if group.is_main_process else True  # None shows the bar on a terminal
     for step in tqdm(steps, "train", settings.steps, initial=progress.step, unit="step", disable=quiet):
         rng = np.random.default_rng([settings.seed, step])  # so a resumed run needs no generator's state
-        pace, scale = schedule(step, settings)
+        lr_scale, scale = schedule(step, settings)
         batch = batches.draw(rng)
         ink = augment(batch.images, settings, scale, rng)
         if ink.shape != shape:
             shape = ink.shape
             return_freed_memory()
-        loss = learner.learn(ink, batch, pace)
+        loss = trainer.learn(ink, batch, lr_scale)
         progress.step, progress.loss_sum = step + 1, progress.loss_sum + loss
-        if not team.is_leader:
+        if not group.is_main_process:
             continue
 
         validating = progress.step in validate_after
@@ -86,29 +84,29 @@ def fit(
         if validating or time.monotonic() - saved_at > CHECKPOINT_SECONDS:
             _check_finite(progress.loss_sum.item(), progress)
             progress.seconds += time.monotonic() - saved_at
-            checkpoint.save(learner, progress)
+            checkpoint.save(trainer, progress)
             if validating:
                 on_validation(progress.history)
             saved_at = time.monotonic()  # only now: a service that is slow to fail must not make every step save
 
-    if team.is_leader:
+    if group.is_main_process:
         model.load_state_dict(progress.best_weights)
     return model, progress
 
 
-def schedule(step: int, settings: Train) -> tuple[float, float]:
-    """The share of the learning rates, which rises, holds and falls, and that of the image size, which grows."""
+def schedule(step: int, settings: TrainConfig) -> tuple[float, float]:
+    """Return a step's factor on the learning rates, which rises, holds and falls, and that on the image size."""
     done = step / settings.steps
-    pace = min(1, (step + 1) / (WARM_UP * settings.steps), (1 - done) / DECAY)
-    return pace, min(1, settings.start_scale + (1 - settings.start_scale) * done / FULL_SIZE_FROM)
+    lr_scale = min(1, (step + 1) / (WARM_UP * settings.steps), (1 - done) / DECAY)
+    return lr_scale, min(1, settings.start_scale + (1 - settings.start_scale) * done / FULL_SIZE_FROM)
 
 
 def _check_finite(value: float, progress: Progress) -> None:
     if not math.isfinite(value):
-        raise InputError(f"training diverged by step {progress.step}: lower the learning rates of this model's `train`")
+        raise Diverged(f"training diverged by step {progress.step}: lower the learning rates of this model's `train`")
 
 
-def _validate(model: SignatureModel, data: Prepared, progress: Progress) -> None:
+def _validate(model: SignatureModel, data: PreparedDataset, progress: Progress) -> None:
     scored = score_split(encode_split(model, data, VALIDATION), data, VALIDATION)
     _check_finite(progress.loss_sum.item() + scored.score.sum(skipna=False), progress)
     eers = equal_error_rates(scored)

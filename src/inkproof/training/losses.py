@@ -8,14 +8,14 @@ from inkproof.data.pairs import KINDS
 
 
 def pair_loss(logits: Tensor, kinds: Tensor, random_share: float) -> Tensor:
-    """Equation 8, with equal weights for the heads."""
+    """Return the binary cross-entropy of the pairs, as in MSN's equation 8, with equal weights for the heads."""
     targets = (kinds == 0)[:, None].expand_as(logits).to(logits.dtype)
     losses = F.binary_cross_entropy_with_logits(logits, targets, reduction="none").mean(1)
     return losses @ _weights(kinds, random_share, logits.dtype)
 
 
 def ranking_loss(logits: Tensor, references: Tensor, kinds: Tensor, random_share: float) -> Tensor:
-    """Against one reference, each genuine query should score above each forgery, wherever the threshold lies."""
+    """Penalise each forgery that scores above a genuine query against the same reference."""
     scores, is_genuine = logits.mean(1), kinds == 0
     contests = is_genuine[:, None] & ~is_genuine & (references[:, None] == references)
     weights = contests * _weights(kinds, random_share, logits.dtype)
@@ -23,7 +23,7 @@ def ranking_loss(logits: Tensor, references: Tensor, kinds: Tensor, random_share
 
 
 def _weights(kinds: Tensor, random_share: float, dtype: torch.dtype) -> Tensor:
-    """Each kind of pair has a fixed share, however many there are."""
+    """Weight the pairs so that each kind has a fixed share, however many there are."""
     membership = F.one_hot(kinds, len(KINDS)).to(dtype)
     counts = membership.sum(0)
     # At a share of 0, other people are drawn only for a batch without skilled forgeries, and must then count.
@@ -46,6 +46,7 @@ class IdentityLoss(nn.Module):
         self.centres = nn.Parameter(0.02 * torch.randn(identities, size))
 
     def forward(self, features: Tensor, identities: Tensor) -> Tensor:
+        """Return the loss of classifying each stream's embedding."""
         targets = identities.repeat_interleave(features.shape[1])
         cosines = F.normalize(features.flatten(0, 1)) @ F.normalize(self.centres).T
         return F.cross_entropy(self.SCALE * (cosines - self.MARGIN * F.one_hot(targets, len(self.centres))), targets)

@@ -13,11 +13,14 @@ NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # five rounds of this polynomial bring
 
 
 class Muon(torch.optim.Optimizer):
+    """The Muon optimiser, for convolution kernels."""
+
     def __init__(self, kernels: Iterable[Tensor], lr: float, weight_decay: float) -> None:
         super().__init__(kernels, {"lr": lr, "weight_decay": weight_decay})
 
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
+        """Update each kernel along its orthogonalised momentum."""
         for group in self.param_groups:
             for kernel in group["params"]:
                 average = self.state[kernel].setdefault("average", torch.zeros_like(kernel))
@@ -28,6 +31,7 @@ class Muon(torch.optim.Optimizer):
 
 
 def orthogonalised(matrix: Tensor) -> Tensor:
+    """Bring all of a matrix's singular values near 1."""
     a, b, c = NEWTON_SCHULZ
     matrix = matrix / (matrix.norm() + 1e-7)
     for _ in range(5):

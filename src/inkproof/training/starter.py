@@ -8,20 +8,22 @@ import numpy as np
 import torch
 from safetensors.torch import save_file
 
-from inkproof.config import Settings
-from inkproof.data.documents import pen, writing
+from inkproof.bundle.card import CARD, Card, Preprocessing, Thresholds, TrainedOn
+from inkproof.bundle.saved import SavedModel
+from inkproof.bundle.starter import STARTER_CARD, STATISTICS, with_backbone
+from inkproof.data.synthetic.documents import pen, writing
 from inkproof.imaging.decode import Pixels
 from inkproof.imaging.ink import normalised, resize
-from inkproof.models.card import CARD, Card, Preprocessing, Thresholds, TrainedOn
 from inkproof.models.inference import as_input
-from inkproof.models.saved import SavedModel
-from inkproof.models.starter import STARTER_CARD, STATISTICS, with_backbone
+from inkproof.models.pretrained import BACKBONE
+from inkproof.settings import Settings
 
 SIGNATURES = 256
 SIDE, PEN_WIDTH = 300, 4  # pixels, as in a scan at 300 dpi
 
 
 def synthetic_ink(rng: np.random.Generator) -> Pixels:
+    """Draw a random signature's normalised ink."""
     lines = writing.signature(rng)
     zoom = SIDE / np.sqrt(pen.extent(lines).prod())
     coverage = pen.write(rng, lines, zoom, PEN_WIDTH * rng.lognormal(0, 0.3)).coverage
@@ -29,6 +31,7 @@ def synthetic_ink(rng: np.random.Generator) -> Pixels:
 
 
 def main() -> None:
+    """Write the starter's statistics and card into the package."""
     profile, rng = Settings().preprocess[Settings().inknet.profile], np.random.default_rng(0)
     images = np.stack([resize(synthetic_ink(rng), profile.height, profile.width) for _ in range(SIGNATURES)])
     network = with_backbone(torch.device("cpu"))
@@ -41,6 +44,7 @@ def main() -> None:
 
     card = Card(
         architecture="inknet",
+        backbone=BACKBONE,
         preprocessing=Preprocessing(profile=profile),
         thresholds=Thresholds(equal_error=0.5),
         trained_on=TrainedOn(data_hash="", synthetic=False, skilled_forgeries=False, images=[]),

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from inkproof.data import sheets
+from inkproof.data import spreadsheets
 from inkproof.data.columns import PLACE, box_text
 from inkproof.data.tables import inert
 from inkproof.errors import InputError
 from inkproof.files import read_limited, replacing
 from inkproof.imaging.scan import Scan
+from inkproof.verifier.encodings import Candidate
 from inkproof.verifier.references import MAX_REFERENCES, named
-from inkproof.verifier.samples import Candidate
 from inkproof.verifier.signer import Signer
 from inkproof.verifier.verdict import Verdict
 from inkproof.verifier.verifier import Verifier
@@ -31,17 +31,17 @@ _COLUMNS |= {"query": "query"} | PLACE
 
 
 def score_csv(verifier: Verifier, pairs: Path, out: Path) -> Counter[str]:
-    """Returns how many rows had each decision, or an `error`."""
+    """Judge each row of a table, write the verdicts, and return how many rows had each decision or an `error`."""
     titles, total = _survey(pairs)
     counts: Counter[str] = Counter()
     with pairs.open("rb") as given:  # Excel marks its UTF-8 files, and misreads one without the mark
         encoding = "utf-8-sig" if given.read(3) == codecs.BOM_UTF8 else "utf-8"
     with (
-        verifier.remembering() as remembering,
+        verifier.caching() as caching,
         replacing(out) as partial,
         partial.open("w", encoding=encoding, newline="") as file,
     ):
-        judge, table = _Judge(remembering, pairs.parent), csv.writer(file, lineterminator="\n")
+        judge, table = _Judge(caching, pairs.parent), csv.writer(file, lineterminator="\n")
         table.writerow([*(inert(f"input_{t}" if t.casefold() in ADDED else t) for t in titles), *ADDED])
         for row in tqdm(_rows(pairs), "score", total, unit="row", disable=None):
             try:
@@ -67,14 +67,14 @@ def _survey(pairs: Path) -> tuple[list[str], int]:
     return first.titles, total
 
 
-def _rows(pairs: Path) -> Iterator[sheets.Row]:
+def _rows(pairs: Path) -> Iterator[spreadsheets.Row]:
     header = _COLUMNS, {"reference", "query"}, str(pairs)
-    if pairs.suffix.lower() in sheets.WORKBOOK_SUFFIXES:
-        yield from sheets.workbook_rows(read_limited(pairs), *header)
+    if pairs.suffix.lower() in spreadsheets.WORKBOOK_SUFFIXES:
+        yield from spreadsheets.workbook_rows(read_limited(pairs), *header)
         return
     try:
         with pairs.open(encoding="utf-8-sig") as file:
-            yield from sheets.rows(file, *header)
+            yield from spreadsheets.rows(file, *header)
     except UnicodeDecodeError as error:
         raise InputError(f"{pairs}: the text is not UTF-8; save the file as CSV UTF-8") from error
 
@@ -86,7 +86,7 @@ class _Judge:
         self.verifier, self.folder = verifier, folder
         self.signer, self.query = lru_cache(RECENT_SIGNERS)(self._signer), lru_cache(RECENT_QUERIES)(self._query)
 
-    def __call__(self, row: sheets.Row) -> Verdict:
+    def __call__(self, row: spreadsheets.Row) -> Verdict:
         cells = row.by_name()
         if row.overflows:
             raise InputError(

@@ -13,8 +13,8 @@ from safetensors import SafetensorError
 from inkproof.errors import InputError, Unreadable
 from inkproof.files import MAX_FILE_BYTES, bytes_digest, digest, read_limited, replacing
 from inkproof.imaging.signatures import networks_digest
-from inkproof.models.scores import Scores
-from inkproof.verifier.samples import Measures, Sample
+from inkproof.scores import Scores
+from inkproof.verifier.encodings import Encoding, Measures
 from inkproof.verifier.signer import Signer
 
 FORMAT_VERSION = 2
@@ -23,9 +23,15 @@ _KEY = "inkproof.enrolment"
 
 @dataclass(eq=False)
 class Enrolment:
+    """A signer's references, encoded once for many verifications. It is biometric data.
+
+    `Verifier.enrol` makes one, and its `len` is the number of references. It keeps the images too, so that any
+    other model can encode them afresh.
+    """
+
     images: list[bytes] = field(repr=False)  # grey PNG files, cut to their boxes
     model: str  # the identity of the only model for which `samples` hold
-    samples: list[Sample] = field(repr=False)  # none if they came from other networks than this inkproof's
+    encodings: list[Encoding] = field(repr=False)  # none if they came from other networks than this inkproof's
     name: str = "the enrolment"
     disagreeing: list[str] = field(default_factory=list)  # as found when enrolling; each verdict looks again
     among: Scores | None = field(default=None, repr=False)  # as in Signer
@@ -33,28 +39,38 @@ class Enrolment:
 
     def __post_init__(self) -> None:
         if self.among is not None:
-            self.signers[self.model] = Signer(self.image_names, self.samples, self.among)
+            self.signers[self.model] = Signer(self.image_names, self.encodings, self.among)
 
     def __len__(self) -> int:
         return len(self.images)
 
     @property
     def image_names(self) -> list[str]:
+        """The names by which messages call its references."""
         return [f"image {number + 1} of {self.name}" for number in range(len(self))]
 
     def to_bytes(self) -> bytes:
+        """Return the content of its file."""
         arrays: dict[str, np.ndarray] = {
             f"image.{n}": np.frombuffer(image, np.uint8) for n, image in enumerate(self.images)
         }
         if self.among is not None:
-            features, sketches, measures, styles = (np.array(each) for each in zip(*self.samples, strict=True))
-            arrays |= {"features": features, "sketches": sketches, "measures": measures, "styles": styles}
+            features, thumbnails, measures, styles = (np.array(each) for each in zip(*self.encodings, strict=True))
+            arrays |= {"features": features, "sketches": thumbnails, "measures": measures, "styles": styles}
             arrays["among"] = self.among
         about = {"format_version": FORMAT_VERSION, "model": self.model, "networks": networks_digest()}
         about["sha256"] = _checksum(arrays)
         return safetensors.numpy.save(arrays, {_KEY: json.dumps(about)})
 
     def save(self, path: str | PathLike[str]) -> None:
+        """Write it to a file that only its owner may read, hidden from any git repository.
+
+        Args:
+            path: Where to write. A file that is there is replaced.
+
+        Raises:
+            InputError: It is larger than 256 MiB, or git tracks the path.
+        """
         if len(data := self.to_bytes()) > MAX_FILE_BYTES:
             raise InputError(
                 f"{path} would be larger than {MAX_FILE_BYTES >> 20} MiB: enrol fewer images, or give a box"
@@ -64,10 +80,19 @@ class Enrolment:
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Self:
+        """Read an enrolment from a file.
+
+        Args:
+            path: A file that `save` or `inkproof enrol` wrote, with this or an earlier release.
+
+        Raises:
+            InputError: The file is missing or damaged.
+        """
         return cls.from_bytes(read_limited(Path(path)), str(path))
 
     @classmethod
     def from_bytes(cls, data: bytes, name: str = "the enrolment") -> Self:
+        """Read what `to_bytes` returned, or raise `InputError`. Messages call it `name`."""
         try:
             about = json.loads(json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])["__metadata__"][_KEY])
             if about["format_version"] not in (1, FORMAT_VERSION):
@@ -81,19 +106,21 @@ class Enrolment:
                 return cls(images, str(about["model"]), [], name)
             measures = [Measures(*each) for each in arrays["measures"].tolist()]
             stored = zip(arrays["features"], arrays["sketches"], measures, arrays["styles"], strict=True)
-            samples = [Sample(*parts) for parts in stored]
-            if arrays["among"].shape != (len(images), len(samples)) or len(images) != len(samples):
+            encodings = [Encoding(*parts) for parts in stored]
+            if arrays["among"].shape != (len(images), len(encodings)) or len(images) != len(encodings):
                 raise ValueError("its scores are not those of its images")
-            return cls(images, str(about["model"]), samples, name, among=arrays["among"])
+            return cls(images, str(about["model"]), encodings, name, among=arrays["among"])
         except (ValueError, KeyError, TypeError, SafetensorError) as error:
             raise Unreadable(f"{name}: not a whole enrolment file: {error}") from error
 
 
 def is_enrolment(data: object) -> bool:
+    """Return whether some bytes start as an enrolment's file does."""
     return isinstance(data, bytes) and data[8:9] == b"{" and _KEY.encode() in data[:64]
 
 
 def holds_an_enrolment(path: Path) -> bool:
+    """Return whether a path is an enrolment's file."""
     if not path.is_file():
         return False
     with path.open("rb") as file:

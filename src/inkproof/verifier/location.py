@@ -1,4 +1,4 @@
-"""Where the signatures are in an image."""
+"""Find where the signatures are in an image."""
 
 from dataclasses import dataclass
 
@@ -9,6 +9,8 @@ from inkproof.verifier.references import Named
 
 @dataclass(frozen=True)
 class Location:
+    """The place of a signature in an image."""
+
     box: list[int]  # left, top, width and height, in pixels of the upright image
     confidence: float  # from 0 to 1
 

@@ -12,13 +12,13 @@ from typing import NamedTuple, cast
 import numpy as np
 from PIL import Image
 
+from inkproof.data.importers.source import IMAGE_SUFFIXES
 from inkproof.data.labels import hints_at_forgery
-from inkproof.data.source import IMAGE_SUFFIXES
 from inkproof.errors import InputError, Unreadable
 from inkproof.imaging.decode import Picture
 from inkproof.imaging.scan import Scan
+from inkproof.verifier.encodings import Encoding
 from inkproof.verifier.enrolment import Enrolment, holds_an_enrolment, is_enrolment
-from inkproof.verifier.samples import Sample
 
 MAX_REFERENCES = 100
 
@@ -27,12 +27,15 @@ References = Given | Enrolment | Iterable[Given | Enrolment]
 
 
 class Named(NamedTuple):
+    """An image that has been read, with the name by which messages call it."""
+
     name: str
     scan: Scan  # already read
-    sample: Sample | None = None  # once it is encoded by the model in use
+    encoding: Encoding | None = None  # once it is encoded by the model in use
 
 
 def named(given: Given, fallback: str) -> Named:
+    """Read an image. If it has no path, it is called `fallback`."""
     scan = given if isinstance(given, Scan) else Scan(given)
     if scan.path is None and not isinstance(scan.source, str | bytes | np.ndarray | Image.Image):
         raise InputError(f"{fallback} must be a path, bytes, an array or a PIL image, not {type(scan.source).__name__}")
@@ -40,7 +43,7 @@ def named(given: Given, fallback: str) -> Named:
 
 
 def sole_enrolment(references: References) -> Enrolment | None:
-    """If that is all they are, so that what it knows of its references need not be worked out again."""
+    """Return the enrolment if the references are just one, so that its stored encodings can be used."""
     sole = references[0] if isinstance(references, list) and len(references) == 1 else references
     if isinstance(sole, bytes) and is_enrolment(sole):
         return Enrolment.from_bytes(sole, "reference" if sole is references else "reference 1")
@@ -60,6 +63,7 @@ def _is_one(references: References) -> bool:
 
 
 def flattened(references: References, model: str) -> list[Named]:
+    """Return each image among the references, with its encoding if an enrolment has one from this `model`."""
     is_one = _is_one(references)
     found: list[Named] = []
     listed = cast("Iterable[Given | Enrolment]", [references] if is_one else references)
@@ -73,15 +77,16 @@ def flattened(references: References, model: str) -> list[Named]:
 
 
 def check_count(references: list[Named]) -> None:
+    """Raise `InputError` if there are too many references."""
     if len(references) > MAX_REFERENCES:
         raise InputError(f"{references[-1].name}: there are more than {MAX_REFERENCES} references")
 
 
 def _images_of(reference: Given | Enrolment, fallback: str, model: str) -> Iterator[Named]:
     if isinstance(reference, Enrolment):
-        samples = reference.samples if reference.model == model else []
-        for name, image, sample in zip_longest(reference.image_names, reference.images, samples):
-            yield Named(name, Scan(image), sample)
+        encodings = reference.encodings if reference.model == model else []
+        for name, image, encoding in zip_longest(reference.image_names, reference.images, encodings):
+            yield Named(name, Scan(image), encoding)
         return
     scan = reference if isinstance(reference, Scan) else Scan(reference)
     if scan.path and scan.path.is_dir():
@@ -95,7 +100,7 @@ def _images_of(reference: Given | Enrolment, fallback: str, model: str) -> Itera
 
 
 def _files_in(folder: Path) -> list[Path]:
-    """Not those in subfolders, which may be other people's or forged."""
+    """Return a folder's images, without those in subfolders, which may be other people's or forged."""
     suffixes = IMAGE_SUFFIXES | {".pdf"}
     try:
         files = sorted(path for path in folder.iterdir() if path.suffix.lower() in suffixes and path.name[0] != ".")

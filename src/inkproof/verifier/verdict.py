@@ -1,12 +1,13 @@
-"""What a verification answers, and why."""
+"""The answer of a verification, with its reasons."""
 
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
+from inkproof.bundle.card import Card
+from inkproof.calibration.decision import REVIEW, OperatingPoint, decide, percent
+from inkproof.config import FORGED, GENUINE
 from inkproof.errors import some
-from inkproof.evaluation.decision import FORGED, GENUINE, REVIEW, Policy, decide, percent
-from inkproof.models.card import Card
-from inkproof.verifier.samples import Candidate
+from inkproof.verifier.encodings import Candidate
 from inkproof.verifier.signer import MIN_PIXELS, Correction, Signer
 
 CODES = {GENUINE: "match", FORGED: "mismatch", REVIEW: "uncertain"}  # of a verdict that its score alone decides
@@ -20,16 +21,19 @@ class Comparison(NamedTuple):
     correction: Correction
     score: float
     nearest: int  # the reference with the highest score
-    policy: Policy | None
+    operating_point: OperatingPoint | None
     thresholds: dict[str, float] | None
 
     @property
     def decision(self) -> str:
+        """The decision by the score alone."""
         return str(decide(self.score, **self.thresholds)) if self.thresholds else REVIEW
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """The decision on a query, with its reason and its figures. It is true only if the decision is `genuine`."""
+
     decision: str  # genuine, review or forged
     reason: str
     score: float
@@ -44,35 +48,39 @@ class Verdict:
     calibration: str  # whose thresholds were used: own, portable or none
 
     def __bool__(self) -> bool:
-        """So that `if verifier.verify(...)` does not pass a forgery."""
+        """Return whether it is genuine, so that `if verifier.verify(...)` does not pass a forgery."""
         return self.decision == GENUINE
 
     @classmethod
     def of(cls, best: Comparison, found: int, signer: Signer, card: Card, model: str) -> Self:
-        """The verdict on the best of the signatures that were `found` in a query's scan."""
-        policy, disagreeing = best.policy, signer.disagreeing(best.policy)
-        doubts = _doubts(best, signer, disagreeing) | ({} if policy else _why_no_thresholds(card))
-        reasons = doubts or {CODES[best.decision]: _by_score(best.decision, policy)}
-        caveats = (policy.caveats if policy else []) + [SYNTHETIC] * card.trained_on.synthetic
+        """Return the verdict on the best of the signatures that were `found` in a query's scan."""
+        operating_point, disagreeing = best.operating_point, signer.disagreeing(best.operating_point)
+        doubts = _doubts(best, signer, disagreeing) | ({} if operating_point else _why_no_thresholds(card))
+        reasons = doubts or {CODES[best.decision]: _by_score(best.decision, operating_point)}
+        caveats = (operating_point.caveats if operating_point else []) + [SYNTHETIC] * card.trained_on.synthetic
         return cls(
             decision=REVIEW if doubts else best.decision,
             reason="; ".join([*reasons.values(), *_remarks(best.correction, found), *caveats]),
             score=best.score,
-            probability=policy.probability(best.score).item() if policy and policy.far else None,
+            probability=operating_point.probability(best.score).item()
+            if operating_point and operating_point.far
+            else None,
             thresholds=best.thresholds,
-            rates={"far": policy.far, "frr": policy.frr} if policy and not policy.is_portable else None,
+            rates={"far": operating_point.far, "frr": operating_point.frr}
+            if operating_point and not operating_point.is_portable
+            else None,
             references=len(signer.names),
             disagreeing=disagreeing,
             model=model,
             code=next(iter(reasons)),
             box=best.candidate.box,
-            calibration="none" if not policy else "portable" if policy.is_portable else "own",
+            calibration="none" if not operating_point else "portable" if operating_point.is_portable else "own",
         )
 
 
-def _by_score(decision: str, policy: Policy | None) -> str:
-    """The reason for a decision that the score alone gave. It states only the rates that were measured."""
-    far, frr = (policy.far, policy.frr) if policy else (None, None)
+def _by_score(decision: str, operating_point: OperatingPoint | None) -> str:
+    """Return the reason for a decision that the score alone gave. It states only the rates that were measured."""
+    far, frr = (operating_point.far, operating_point.frr) if operating_point else (None, None)
     if decision == GENUINE and far:
         return f"at most {percent(far)} of validation forgeries score this high"
     if decision == FORGED and frr:
@@ -85,7 +93,7 @@ def _by_score(decision: str, policy: Policy | None) -> str:
         FORGED: "is below the {}threshold",
         REVIEW: "lies between the {}thresholds",
     }
-    if policy and policy.is_portable:
+    if operating_point and operating_point.is_portable:
         return f"the score {place[decision].format('portable ')}, whose error rates on such signers are not measured"
     return f"the score {place[decision].format('')}"
 
@@ -98,11 +106,11 @@ def _why_no_thresholds(card: Card) -> dict[str, str]:
 
 
 def _doubts(best: Comparison, signer: Signer, disagreeing: list[str]) -> dict[str, str]:
-    """The reasons, by their codes, for which a person must look whatever the score. The gravest comes first."""
+    """Return the reasons, by their codes, for which a person must look whatever the score. The gravest comes first."""
     doubts, query = {}, best.candidate
-    if best.decision != FORGED and (copied := signer.original_of(query.sample, best.nearest)):
+    if best.decision != FORGED and (copied := signer.original_of(query.encoding, best.nearest)):
         doubts["copy"] = f"the query is a copy of {copied}, in whole or in part, and nobody signs twice identically"
-    if small := ["the query"] * (query.sample.measures.pixels < MIN_PIXELS) + signer.too_small():
+    if small := ["the query"] * (query.encoding.measures.pixels < MIN_PIXELS) + signer.too_small():
         doubts["low_resolution"] = f"the signature is under {MIN_PIXELS} pixels long in {some(small)}"
     if disagreeing:
         doubts["references_disagree"] = f"the references disagree with each other: check {some(disagreeing)}"
@@ -110,7 +118,7 @@ def _doubts(best: Comparison, signer: Signer, disagreeing: list[str]) -> dict[st
         doubts["partial"] = "a part of the signature seems to be cut off"
     if query.signature.is_unsure:
         doubts["obscured"] = "the scan seems to be signed, but no strokes could be told from print for certain"
-    elif best.decision == FORGED and signer.is_obscured(query.sample):
+    elif best.decision == FORGED and signer.is_obscured(query.encoding):
         doubts["obscured"] = "the signature does not match, but some of its strokes could not be told from print"
     if best.decision == REVIEW and best.thresholds and best.thresholds[GENUINE] == 1:
         doubts["unfamiliar"] = "the signer's handwriting is too unusual among the validation writers' to be passed"

@@ -5,7 +5,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from inkproof import git
-from inkproof.data.source import IMAGE_SUFFIXES, open_source
+from inkproof.data.importers.source import IMAGE_SUFFIXES, open_source
 from inkproof.errors import some
 from inkproof.workspace import paths
 
@@ -13,6 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def keep_data_out_of_git() -> None:
+    """Add the rules that the workspace's .gitignore lacks."""
     rules = (files("inkproof.workspace") / "templates/gitignore").read_text(encoding="utf-8")
     git.add_rules(Path(".gitignore"), rules.splitlines())
 

@@ -1,4 +1,4 @@
-"""Where everything lies in a workspace. Stages run in its root, so the paths are relative."""
+"""The paths of everything in a workspace. Stages run in its root, so they are relative."""
 
 from pathlib import Path
 
@@ -16,35 +16,43 @@ def generated_folders() -> list[Path]:
 
 
 def raw(dataset: str) -> Path:
+    """Return the folder of a dataset's scans."""
     return Path("data/raw", dataset)
 
 
 def pointer(dataset: str) -> Path:
+    """Return the DVC file that names the present version of a dataset's scans."""
     return raw(dataset).with_suffix(".dvc")
 
 
 def processed(dataset: str, profile: str) -> Path:
+    """Return the folder of a dataset's preprocessed array."""
     return Path("data/processed", dataset, profile)
 
 
 def paired(dataset: str) -> Path:
+    """Return the folder of a dataset's splits and pairs."""
     return Path("data/pairs", dataset)
 
 
-def borrowed(dataset: str, architecture: str) -> Path:
-    """It holds a folder for each lender. No dataset's name starts with _."""
+def extra_data(dataset: str, architecture: str) -> Path:
+    """Return the folder of a model's extra training data, with a subfolder for each other dataset."""
     return Path("data/processed/_borrowed", dataset, architecture)
 
 
 def model(dataset: str, architecture: str) -> Path:
+    """Return a trained model's folder."""
     return Path("models", dataset, architecture)
 
 
 def audit(dataset: str, profile: str) -> Path:
+    """Return the file with the counts of a dataset's audit."""
     return Path("reports", dataset, f"audit-{profile}.json")
 
 
 class Reports:
+    """The paths of one model's reports."""
+
     def __init__(self, dataset: str, architecture: str) -> None:
         folder = Path("reports", dataset, architecture)
         self.training = folder / "training.json"
@@ -58,4 +66,5 @@ class Reports:
 
 
 def checkpoint(dataset: str, architecture: str) -> Path:
+    """Return the file of a training that is under way."""
     return SCRATCH / "checkpoints" / dataset / f"{architecture}.pt"

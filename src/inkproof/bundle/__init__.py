@@ -1,0 +1,1 @@
+"""A saved model: its weights, its card, its probe and its lineage."""

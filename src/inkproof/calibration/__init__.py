@@ -1,0 +1,1 @@
+"""Turn scores into decisions: fuse several references, and set and apply thresholds."""

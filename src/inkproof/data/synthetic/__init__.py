@@ -1,0 +1,1 @@
+"""Draw invented signatures and documents."""

@@ -1,0 +1,1 @@
+"""Verdicts over HTTP and through MLflow, and the export to ONNX."""

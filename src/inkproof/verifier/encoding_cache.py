@@ -1,0 +1,42 @@
+"""The signatures of images already met, in bounded memory however many there are."""
+
+import pickle
+import sqlite3
+import zlib
+from collections.abc import Callable
+from typing import Self
+
+from inkproof.files import bytes_digest, digest
+from inkproof.imaging.scan import Scan
+from inkproof.verifier.encodings import Candidate
+
+
+class EncodingCache:
+    """A temporary store of encoded signatures, by the content of their files."""
+
+    def __init__(self) -> None:
+        # With no name, SQLite spills to a private file that is unlinked at once: not even a kill leaves it behind,
+        # and nobody else can write what is unpickled.
+        self._database = sqlite3.connect("")
+        self._database.execute("CREATE TABLE scans (key TEXT PRIMARY KEY, candidates BLOB)")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._database.close()
+
+    def recall(self, scan: Scan, make: Callable[[], list[Candidate]]) -> list[Candidate]:
+        """Return a scan's candidates from the store, or `make` and store them."""
+        if not isinstance(scan.source, bytes):
+            return make()
+        key = digest(bytes_digest(scan.source), scan.box, scan.page)
+        if row := self._database.execute("SELECT candidates FROM scans WHERE key = ?", [key]).fetchone():
+            return list(pickle.loads(zlib.decompress(row[0])))
+        candidates, packer = make(), zlib.compressobj(strategy=zlib.Z_RLE)  # quick, and enough for blank paper
+        packed = packer.compress(pickle.dumps(candidates)) + packer.flush()
+        try:
+            self._database.execute("INSERT INTO scans VALUES (?, ?)", [key, packed])
+        except sqlite3.OperationalError as error:  # not one row's fault, so not an InputError
+            raise OSError(f"the temporary folder cannot hold the encoded images; TMPDIR chooses it: {error}") from error
+        return candidates
