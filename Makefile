@@ -53,8 +53,9 @@ $(INSTALLED): pyproject.toml constraints.txt
 	.venv/bin/pip install --quiet --constraint constraints.txt --editable '.[kubeflow,serve,mlflow-server,onnx,dev]'
 	touch $@
 
-$(SERVERS): | $(INSTALLED)
+$(SERVERS): tests/install_servers.py | $(INSTALLED)
 	.venv/bin/python tests/install_servers.py $(CURDIR)/.venv/servers
+	touch $@
 
 # The schemas of the oldest Kubeflow that we support, which the tests parse our manifests with.
 $(OLDEST): | $(INSTALLED)

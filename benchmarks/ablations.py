@@ -34,7 +34,7 @@ VARIANTS: dict[str, dict[str, Any]] = {
     "default": {},
     "another seed": {"seed": 1},
     "no training": {"steps": 0},
-    "200 steps": {"steps": 200},
+    "800 steps": {"steps": 800},
     "3200 steps": {"steps": 3200},
     "rates times 4": {"learning_rate": 0.002, "muon_learning_rate": 0.003},
     "rates over 4": {"learning_rate": 0.000125, "muon_learning_rate": 0.000175},
@@ -72,7 +72,7 @@ def measured(network: SignatureModel, sets: dict[str, ImageSet]) -> dict[str, fl
 
 
 def cell_of(changes: dict[str, Any]) -> Cell:
-    train_config = {"validations": 1, "also_on": HOME} | changes
+    train_config = {"steps": 200, "validations": 1, "also_on": HOME} | changes
     return Cell("bhsig-b", Settings.model_validate({"models": ["inknet"], "inknet": {"train": train_config}}))
 
 

@@ -5,16 +5,17 @@ from typing import Any, NamedTuple
 DATASETS = ["bhsig-b", "cedar", "bhsig-h", "utsig", "chisig"]
 SIZE, CEDAR_FOLDS = "155x220", 5
 JOINT = "bhsig-b+bhsig-h+utsig"
-# inknet's aims, as skilled EER: the task, what it is trained on, what it is tested on, and the figure.
-AIMS = [
-    ("joint", JOINT, {"bhsig-b": 2.2, "bhsig-h": 3.6, "utsig": 18.0}),
-    ("joint, then fine-tuned", f"{JOINT} then cedar", {"cedar": 6.0}),
-    ("BHSig-B alone", "bhsig-b", {"bhsig-b": 2.2}),
-    ("BHSig-H alone", "bhsig-h", {"bhsig-h": 3.6}),
-    ("left out, from BHSig-H", "bhsig-h", {"bhsig-b": 6.4}),
-    ("left out, from BHSig-B", "bhsig-b", {"bhsig-h": 12.4}),
-    ("left out, from the joint model", JOINT, {"cedar": 15.6}),
-    ("BHSig-B and -H, genuine only", "bhsig-b+bhsig-h", {"bhsig-b": 8.11, "bhsig-h": 10.17}),
+# The task, what inknet is trained on, and what it is tested on.
+INKNET_TASKS = [
+    ("joint", JOINT, ["bhsig-b", "bhsig-h", "utsig"]),
+    ("joint, then fine-tuned", f"{JOINT} then cedar", ["cedar"]),
+    ("BHSig-B alone", "bhsig-b", ["bhsig-b"]),
+    ("BHSig-H alone", "bhsig-h", ["bhsig-h"]),
+    ("UTSig alone", "utsig", ["utsig"]),
+    ("left out, from BHSig-H", "bhsig-h", ["bhsig-b"]),
+    ("left out, from BHSig-B", "bhsig-b", ["bhsig-h"]),
+    ("left out, from the joint model", JOINT, ["cedar"]),
+    ("BHSig-B and -H, genuine only", "bhsig-b+bhsig-h", ["bhsig-b", "bhsig-h"]),
 ]
 LEAKING = {"cedar", "bhsig-b", "chisig"}  # even after the papers' preprocessing, by the shortcut check
 NAMES = {"cedar": "CEDAR", "bhsig-b": "BHSig-B", "bhsig-h": "BHSig-H", "utsig": "UTSig", "chisig": "ChiSig"}

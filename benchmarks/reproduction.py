@@ -7,13 +7,12 @@ from typing import Any
 import pandas as pd
 
 from benchmarks import papers, results
-from inkproof.calibration.trials import REPORTED_REFERENCES
 from inkproof.config import TrainConfig
 from inkproof.reporting.markdown import table
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/reproduction.md"
 TEMPLATE = Path(__file__).with_name("reproduction.md.in")
-MISSING = "not measured"
+MISSING = ""
 RECIPE = {"default", *TrainConfig.model_fields}  # the words of `variant` that leave the model and its input alone
 
 
@@ -60,24 +59,24 @@ def how(runs: pd.DataFrame) -> str:
 
 
 def against(published: str, runs: pd.DataFrame) -> str:
-    if runs.empty or not published:
+    if not published:
         return ""
     measure, figure = published.split()
     gain = (
-        float(figure) - float(mean(runs, "eer_skilled"))
-        if measure == "EER"
-        else float(mean(runs, "acc")) - float(figure)
+        float(mean(runs, "acc")) - float(figure)
+        if measure == "ACC"
+        else float(figure) - float(mean(runs, "eer_skilled"))
     )
-    return ("met" if gain >= 0 else "**missed**") + (
-        "" if runs.input_size.iloc[0] == papers.SIZE else ", at a smaller size"
-    )
+    return "ahead" if gain >= 0 else "**behind**"
 
 
-def beside_papers(models: list[papers.Published], datasets: list[str] | None) -> str:
+def beside_papers(models: list[papers.Published]) -> str:
     rows = [["model", "dataset", "paper", "EER", "ACC", "", "EER, random", "input, training"]]
     for model in models:
-        for dataset in datasets or model.figures:
+        for dataset in papers.DATASETS:
             runs, published = runs_of(dataset, model.model, model.choices), model.figures.get(dataset, "")
+            if runs.empty:
+                continue
             verdict = "another dataset" if published and dataset == "chisig" else against(published, runs)
             ours = [skilled(runs), mean(runs, "acc"), verdict, mean(runs, "eer_random"), how(runs)]
             rows.append(
@@ -86,50 +85,36 @@ def beside_papers(models: list[papers.Published], datasets: list[str] | None) ->
     return "\n".join(table(rows))
 
 
-def strict_runs(dataset: str, model: str, trained_on: str, references: int) -> pd.DataFrame:
+def strict_runs(dataset: str, trained_on: str, references: int, choices: dict[str, Any]) -> pd.DataFrame:
     """CEDAR counts only with all its folds."""
     protocol = rf"strict fold \d of {papers.CEDAR_FOLDS}" if dataset == "cedar" else "strict"
-    runs = runs_of(dataset, model, {}, protocol, trained_on, references)
+    runs = runs_of(dataset, "inknet", choices, protocol, trained_on, references)
     return runs[:0] if dataset == "cedar" and len(runs) % papers.CEDAR_FOLDS else runs
 
 
 def inknet() -> str:
-    rows = [["training", "tested on", "aim", "EER", "", "EER, random", "5 references", "stranger's", "input, training"]]
-    for task, trained_on, aims in papers.AIMS:
-        for dataset, aim in aims.items():
-            one, five = (strict_runs(dataset, "inknet", trained_on, count) for count in (1, 5))
-            verdict = "" if one.empty else "met" if float(mean(one, "eer_skilled")) <= aim else "**missed**"
-            others = [mean(one, "eer_random"), mean(five, "eer_skilled"), mean(one, "stranger_eer")]
-            rows.append([task, papers.NAMES[dataset], str(aim), skilled(one), verdict, *others, how(one)])
-    return "\n".join(table(rows))
-
-
-def strict() -> str:
-    more = REPORTED_REFERENCES[1:]
-    rows = [["model", "dataset", "EER", "EER, random", *(f"{count} references" for count in more), "input, training"]]
-    for model in papers.MODELS:
-        for dataset in papers.DATASETS:
-            one, *several = (strict_runs(dataset, model.model, dataset, count) for count in REPORTED_REFERENCES)
-            fused = [mean(runs, "eer_skilled") for runs in several]
-            rows.append([model.name, papers.NAMES[dataset], skilled(one), mean(one, "eer_random"), *fused, how(one)])
+    rows = [
+        ["training", "tested on", "recipe", "EER", "EER, random", "5 references", "stranger's", "with pens visible"]
+    ]
+    for task, trained_on, datasets in papers.INKNET_TASKS:
+        for dataset in datasets:
+            one, five = (strict_runs(dataset, trained_on, count, {}) for count in (1, 5))
+            if not one.empty:
+                recipe = "0.5.0's" if "learning_rate" in one.variant.iloc[0] else "default"
+                others = [mean(one, "eer_random"), mean(five, "eer_skilled"), mean(one, "stranger_eer")]
+                with_pens = strict_runs(dataset, trained_on, 1, {"pen_cues": True, "even_tone": False})
+                rows.append([task, papers.NAMES[dataset], recipe, skilled(one), *others, skilled(with_pens)])
     return "\n".join(table(rows))
 
 
 def ablations() -> str:
     rows = [["table", "row", "paper", "EER", "EER, random", "input, training"]]
     for name, variants in papers.ABLATIONS.items():
-        for number, variant in enumerate(variants):
-            runs = runs_of("bhsig-b", "msn", variant.choices)
-            rows.append(
-                [
-                    "" if number else name,
-                    variant.name,
-                    f"{variant.eer:.2f}",
-                    skilled(runs),
-                    mean(runs, "eer_random"),
-                    how(runs),
-                ]
-            )
+        for variant in variants:
+            if not (runs := runs_of("bhsig-b", "msn", variant.choices)).empty:
+                rows.append(
+                    [name, variant.name, f"{variant.eer:.2f}", skilled(runs), mean(runs, "eer_random"), how(runs)]
+                )
     return "\n".join(table(rows))
 
 
@@ -147,11 +132,9 @@ def languages() -> str:
 
 def page() -> str:
     return TEMPLATE.read_text(encoding="utf-8").format(
-        models=beside_papers(papers.MODELS, papers.DATASETS),
-        baselines=beside_papers(papers.BASELINES, None),
+        models=beside_papers([*papers.MODELS, *papers.BASELINES]),
         ablations=ablations(),
         languages=languages(),
-        strict=strict(),
         inknet=inknet(),
     )
 

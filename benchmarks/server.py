@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import psutil
 
@@ -33,14 +34,14 @@ def kill(process: psutil.Popen) -> None:
 
 
 @contextmanager
-def running(command: Sequence[str], is_ready: Callable[[], bool], **options: Any) -> Iterator[None]:
+def running(command: Sequence[str], is_ready: Callable[[], bool], **options: Any) -> Iterator[psutil.Popen]:
     server = psutil.Popen(command, **options)
     try:
         deadline = time.monotonic() + 120
         while not is_ready():
             assert server.poll() is None and time.monotonic() < deadline, f"{command[0]} did not start"
             time.sleep(0.3)
-        yield
+        yield server
     finally:
         kill(server)
 
@@ -52,3 +53,12 @@ def serving(folder: Path, *command: str, **environment: str) -> Iterator[str]:
     address, words = f"http://127.0.0.1:{port}", [*command, "--host", "127.0.0.1", "--port", str(port)]
     with running(words, lambda: answers(f"{address}/health"), cwd=folder, env=os.environ | environment):
         yield address
+
+
+@contextmanager
+def stalled_upload(address: str, token: str, size: int = 1 << 20) -> Iterator[socket.socket]:
+    """Start a request, and send only the first byte of its body."""
+    head = f"POST /v1/verify HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer {token}\r\nContent-Length: {size}"
+    with socket.create_connection(("127.0.0.1", urlsplit(address).port)) as connection:
+        connection.sendall(f"{head}\r\n\r\n{{".encode())
+        yield connection

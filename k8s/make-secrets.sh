@@ -21,7 +21,7 @@ ensure inkproof-mlflow-admin "MLFLOW_AUTH_ADMIN_PASSWORD=$(random)" "MLFLOW_FLAS
 for account in pipeline serving; do
   ensure "inkproof-mlflow-$account" "MLFLOW_TRACKING_USERNAME=$account" "MLFLOW_TRACKING_PASSWORD=$(random)"
 done
-ensure inkproof-tokens "INKPROOF_TOKENS=$(random)"
+ensure inkproof-tokens "INKPROOF_TOKENS=$(random)" "INKPROOF_WRITE_TOKENS=$(random)"
 
 if [[ ${1:-} == --minio ]]; then
   ensure inkproof-s3 AWS_ACCESS_KEY_ID=inkproof "AWS_SECRET_ACCESS_KEY=$(random)"

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import torch
 from filelock import FileLock
+from playwright.sync_api import sync_playwright
 
 from benchmarks.captures import clean
 from inkproof import InputError, Verifier
@@ -168,3 +169,24 @@ def msn(scans):
             module.momentum = 1.0  # running statistics from one batch
         model.encode(as_input(torch.from_numpy(np.stack(images))))
     return model.eval()
+
+
+@pytest.fixture(scope="module")
+def open_offline():
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("neither chromium nor google-chrome is installed")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+
+        def open_page(path):
+            page, faults = browser.new_context(offline=True).new_page(), []
+            page.on("console", lambda message: faults.append(message.text))
+            page.on(
+                "request",
+                lambda request: request.url.startswith(("data:", path.as_uri())) or faults.append(request.url),
+            )
+            page.goto(path.as_uri())
+            assert not faults and page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+            return page
+
+        yield open_page

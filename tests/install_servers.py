@@ -5,7 +5,13 @@ import sys
 
 import rattler
 
-PACKAGES = ["etcd", "kubernetes-client 1.34.*", "kubernetes-server 1.34.*", "minio-server", "postgresql 18.*"]
+PACKAGES = [
+    "etcd",
+    "kubernetes-client 1.34.*",
+    "kubernetes-server 1.34.*",
+    "minio-server",
+    "postgresql 18.*",
+]
 
 
 async def install(prefix):

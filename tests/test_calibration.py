@@ -126,8 +126,8 @@ def test_the_card_keeps_its_promise_on_validation_writers_for_each_number_of_ref
     assert list(figures) == ["references_1", "references_3", "references_5"]
     for shares in figures.values():
         assert max(shares["skilled"]["genuine"], shares["random"]["genuine"], shares["genuine"]["forged"]) <= 0.01
-        assert shares["random"]["forged"] > 0.25  # this small model has 0.4 to 0.9, by CPU and precision
-    assert figures["references_1"]["genuine"]["genuine"] > 0
+        assert shares["random"]["forged"] > 0.93
+    assert figures["references_1"]["genuine"]["genuine"] == pytest.approx(0.53, abs=0.03)
     levels = verifier.model.card.calibration.levels
     assert [level.references for level in levels] == [1, 2, 3, 4, 5]
     assert len({level.bounds["skilled"].thresholds[20] for level in levels}) == 5

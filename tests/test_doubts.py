@@ -74,7 +74,7 @@ def test_a_signature_half_lost_in_a_stamp_is_not_called_forged(verifier, writers
     verifier = replace(verifier, max_frr=0.4)
     signer, (query,) = verifier.signer(writers[0]), verifier.candidates(named(writers[1][0], "query"))
     signature = replace(query.signature, doubt=0.3)
-    doubtful = query._replace(sample=encoding_of(signature, verifier.model), signature=signature)
+    doubtful = query._replace(encoding=encoding_of(signature, verifier.model), signature=signature)
     verdicts = [verifier.judge([each], signer) for each in (query, doubtful)]
     assert [(each.decision, each.code) for each in verdicts] == [("forged", "mismatch"), ("review", "obscured")]
 

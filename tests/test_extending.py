@@ -27,7 +27,8 @@ def fingerprints():
     jobs = (job for job in all_jobs({"a": settings}) if STAGES[job.stage].has_outputs)
     return {str(job): fingerprint(job, settings) for job in jobs}
 
-settings, package = Settings(models=["msn", "idn", "inknet"], synthetic={}, inknet={"profile": "standard"}), Path("inkproof")
+package = Path("inkproof")
+settings = Settings(models=["msn", "idn", "inknet"], synthetic={}, inknet={"profile": "standard"})
 before, found = fingerprints(), []
 for pattern, old, new in json.loads(sys.argv[1]):
     originals = {path: path.read_text() for path in package.glob(pattern)}

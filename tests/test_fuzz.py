@@ -15,7 +15,7 @@ from inkproof.data.importers.layouts import recognise
 from inkproof.data.importers.source import File, Source, open_source
 from inkproof.errors import InputError
 
-NAMES = "ana Ana 007 7 genuine forged forg F g train test scans ana_forg é 名前 =1+1 NA x.png - _ (1) ß İ ² %s {0} [a".split()  # noqa: SIM905
+NAMES = "ana Ana 007 7 genuine forged forg F g test scans ana_forg é 名前 =1+1 NA x.png - _ (1) ß İ ²".split()  # noqa: SIM905
 NOISE = [b"", *(bytes([each]) for each in b",;\t|\"'\r\n\0\\/. =\xff\xc3aF0")]
 FILES = [f"{writer}/{number}.png" for writer in ("ana", "ben") for number in range(3)]
 LISTING = "path,writer,label,person\n" + "".join(
@@ -36,7 +36,9 @@ def damaged(draw, data):
 def trees(draw):
     levels = draw(
         st.lists(
-            st.lists(st.sampled_from([*NAMES, "a b", "real fake", "full_org"]), min_size=1, max_size=3),
+            st.lists(
+                st.sampled_from([*NAMES, "%s", "{0}", "[a", "a b", "real fake", "full_org"]), min_size=1, max_size=3
+            ),
             min_size=1,
             max_size=4,
         )

@@ -42,4 +42,4 @@ def test_it_runs_from_arrays_with_the_core_alone_and_only_what_is_missing(scans,
         line.startswith(f"|IDN|BHSig-B†|ACC95.32|{100 * rows.eer_skilled[0]:.2f}[") and "32x32" in line
         for line in lines
     )
-    assert any(line.startswith("|MSN|BHSig-B†|EER8.11|notmeasured|") for line in lines)
+    assert not any(line.startswith("|MSN|") for line in lines)

@@ -32,7 +32,7 @@ def test_a_zip_is_versioned_by_dvc_and_hidden_from_git(workspace, scans, inkproo
 
 def test_synthetic_data_stays_marked_under_another_name(workspace, inkproof, tmp_path):
     generate(tmp_path / "made", Synthetic(writers=2, genuine=2, forged=1))
-    assert "CSV manifest" in inkproof("import", "own", tmp_path / "made/manifest.csv")
+    assert "Layout: manifest" in inkproof("import", "own", tmp_path / "made/manifest.csv")
     assert read_origin(RAW).layout == "synthetic"
 
 
@@ -128,7 +128,15 @@ def test_the_audit_accounts_for_every_file(workspace, scans, inkproof, tmp_path)
 
     set_params(workspace, {"audit.max_unusable": 0.1})
     inkproof("preprocess", "own", "standard")
-    counts = {"images": 78, "kept": 70, "duplicate": 2, "conflict": 4, "unreadable": 2, "identical_files": 3}
+    counts = {
+        "images": 78,
+        "kept": 70,
+        "duplicate": 2,
+        "conflict": 4,
+        "unreadable": 2,
+        "unskilled": 0,
+        "identical_files": 3,
+    }
     assert read_json(Path("reports/own/audit-standard.json")) == counts | {"unusable_share": 6 / 78, "stray_files": 1}
     inkproof("pairs", "own")
     dropped = set(original) - set(read_table(Path("data/pairs/own/images.csv")).path)

@@ -49,4 +49,4 @@ def test_the_harder_kind_of_forgery_sets_the_threshold():
 
 def test_forgeries_of_one_person_only():
     result = figures(scored(genuine=[0.8, 0.9], skilled=[0.85], random=[0.1, 0.2]), 0.5, 100)
-    assert result["skilled"]["far_low"] == 1 and result["random"]["far_high"] == 0
+    assert result.skilled.far_low == 1 and result.random.far_high == 0

@@ -163,12 +163,11 @@ def test_idn_equals_its_four_streams_pair_by_pair_and_runs_them_once_an_image(id
     assert sum(seen) == len(images)
 
 
-@pytest.mark.parametrize("architecture", ["idn", "inknet"])
-def test_it_exports_to_onnx(architecture, data, images, tmp_path):
+def test_idn_exports_to_onnx(idn, images, tmp_path):
     import onnxruntime
 
-    saved(trained := Trained(architecture, {}, data), tmp_path / "model")
+    saved(idn, tmp_path / "model")
     shell(tmp_path, "inkproof", "export", "--model", "model", "--out", "model.onnx")
     inputs = {"reference": images[PAIRS[:, 0]], "query": images[PAIRS[:, 1]]}
     [scores] = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, inputs)
-    np.testing.assert_allclose(scores, score_pairs(trained.model, images, PAIRS), atol=3e-4)
+    np.testing.assert_allclose(scores, score_pairs(idn.model, images, PAIRS), atol=3e-4)

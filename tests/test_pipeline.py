@@ -120,15 +120,17 @@ def test_an_empty_server_is_filled_from_the_artifacts(copy, tmp_path):
 
 def test_only_a_better_model_outside_an_experiment_becomes_champion(copy):
     shell(copy, "inkproof", "register", "demo")
+    set_params(copy, {"models": ["blur"], "train.learning_rate": 0})
+    shell(copy, "inkproof", "plan")
     commit_all(copy)
-    shell(copy, "dvc", "exp", "run", "--set-param", "train.steps=300")
+    shell(copy, "dvc", "exp", "run", "--set-param", "train.steps=2")
     client = registry(copy)
     assert aliases(client) == {"champion": 1, "challenger": 1} and len(runs(client)) == 2
 
     assert repro(copy) == {"plan", "register"}
     assert aliases(client) == {"champion": 2, "challenger": 2}
 
-    set_params(copy, {"train.steps": 1})
+    set_params(copy, {"blur.sharpness": -20})
     assert repro(copy) == {"plan", "train", "evaluate", "register"}
     assert aliases(client) == {"champion": 2, "challenger": 3}
     assert client.get_model_version(NAME, "3").tags["inkproof.decision"].startswith("not promoted")

@@ -5,12 +5,11 @@ import re
 import shutil
 
 import numpy as np
-import pytest
 from mlflow import MlflowClient
-from playwright.sync_api import sync_playwright
 
 from inkproof.data.splits import TEST
 from inkproof.data.tables import read_table
+from inkproof.evaluation.results import Evaluation
 from inkproof.files import read_json
 from inkproof.pipeline.stages.evaluate import load
 from inkproof.reporting import activations
@@ -22,36 +21,16 @@ REPORTS = "reports/demo/blur"
 CHARTS = ["ROC", "DET", "Score distributions", "Each writer's mean score", "Calibration"]
 
 
-@pytest.fixture(scope="module")
-def open_offline():
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("neither chromium nor google-chrome is installed")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
-
-        def open_page(path):
-            page, faults = browser.new_context(offline=True).new_page(), []
-            page.on("console", lambda message: faults.append(message.text))
-            page.on(
-                "request",
-                lambda request: request.url.startswith(("data:", path.as_uri())) or faults.append(request.url),
-            )
-            page.goto(path.as_uri())
-            assert not faults and page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-            return page
-
-        yield open_page
-
-
 def test_the_page_stands_alone_and_shows_the_figures(studio, open_offline, tmp_path):
     page = open_offline(shutil.copy(studio / REPORTS / "report.html", tmp_path / "mailed.html"))
     captions, text = page.locator("figcaption").all_inner_texts(), page.inner_text("body")
-    assert captions[:5] == CHARTS and captions.count("module 4") == 3 and captions.count("query") >= 2
+    assert captions[:5] == CHARTS and captions.count("query") >= 2
     skilled = read_json(studio / REPORTS / "metrics.json")["test"]["skilled"]
     assert (
         f"{100 * skilled['eer']:.2f} % [" in text and f"({skilled['false_accepts']}/{skilled['forged_pairs']})" in text
     )
     assert all(words in text for words in ("Trained on synthetic", "Data audit", "given a stranger's reference"))
+    assert text.index("Not fit for real") < text.index("EER")
     page.set_viewport_size({"width": 400, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 400
 
@@ -65,7 +44,8 @@ def test_mlflow_has_the_page(studio):
 def test_by_default_it_holds_no_name_and_no_pixel_of_a_signature(studio, monkeypatch):
     monkeypatch.chdir(studio)
     settings = load_params(studio / "params.yaml")["demo"]
-    model, data = load("demo", settings, "msn")
+    model, data = load("demo", settings, "blur")
+    evaluation = Evaluation.read(studio / REPORTS / "metrics.json")
     text = (studio / REPORTS / "report.html").read_text()
     charts = [base64.b64decode(each).decode() for each in re.findall(r'svg\+xml;base64,([^"]+)', text)]
     assert len(charts) == 5 and not any("writer-0" in each for each in [text, *charts])
@@ -74,7 +54,7 @@ def test_by_default_it_holds_no_name_and_no_pixel_of_a_signature(studio, monkeyp
     monkeypatch.setattr(activations, "heat_maps", lambda *arguments: (np.ones((4, 8)),) * 2)
     other = type(data)(255 - data.pixels, data.images, data.pairs)
     for with_signatures in (False, True):
-        pages = {render("demo", settings, model, each, with_signatures) for each in (data, other)}
+        pages = {render("demo", settings, model, each, evaluation, with_signatures) for each in (data, other)}
         assert len(pages) == 1 + with_signatures
 
 
@@ -85,9 +65,9 @@ def test_signatures_and_names_come_only_when_asked_and_stay_text(studio, open_of
     for path in (folder / REPORTS / "scores.csv", folder / "data/pairs/demo/images.csv"):
         path.write_text(path.read_text().replace("writer-0", "<b>writer</b>-0"))
     assert "another --out" in shell(
-        folder, "inkproof", "report", "demo", "msn", "--out", f"{REPORTS}/report.html", status=2
+        folder, "inkproof", "report", "demo", "blur", "--out", f"{REPORTS}/report.html", status=2
     )
-    shell(folder, "inkproof", "report", "demo", "msn", "--out", "private.html")
+    shell(folder, "inkproof", "report", "demo", "blur", "--out", "private.html")
     assert (folder / "private.html").stat().st_mode & 0o077 == 0 and "private" not in shell(folder, "git", "status")
 
     page, scores = (

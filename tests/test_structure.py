@@ -8,7 +8,18 @@ from tests.helpers import ROOT
 
 PACKAGE = ROOT / "src/inkproof"
 # From the top. A layer may import only those after it.
-LAYERS = ["cli", "cluster", "pipeline", "registry", "serving", "reporting", "verifier", "training", "evaluation"]
+LAYERS = [
+    "cli",
+    "governance",
+    "cluster",
+    "pipeline",
+    "registry",
+    "serving",
+    "reporting",
+    "verifier",
+    "training",
+    "evaluation",
+]
 LAYERS += ["calibration", "bundle", "settings", "models", "workspace", "data", "imaging", "metrics", "scores", "config"]
 LAYERS += ["yaml_files", "cores", "allocator", "files", "git", "process", "errors"]
 PLATFORM = {"boto3", "botocore", "dvc", "kfp", "kubernetes", "mlflow"}

@@ -12,7 +12,7 @@ from importlib import import_module
 from benchmarks import results
 from inkproof import process
 
-PARTS = ["networks", "convergence", "preprocessing", "verifying", "scale"]
+PARTS = ["networks", "convergence", "preprocessing", "verifying", "service", "scale"]
 
 
 def main() -> None:

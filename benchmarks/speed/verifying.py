@@ -45,7 +45,7 @@ def rows(archives: Path | None) -> Iterator[Row]:
         command("dvc", "repro")
         verifier = Verifier.load(FOLDER)
         for dataset, raw in raws.items():
-            cases = list(_cases(verifier, raw))
+            cases = list(cases_of(verifier, raw))
             yield from _in_python(verifier, cases, dataset)
         yield from documents.rows(verifier, [(query, Enrolment.load(own)) for query, _, own in cases[::7]])
         yield documents.peak_memory(FOLDER, cases[0][0], cases[0][2])
@@ -54,7 +54,7 @@ def rows(archives: Path | None) -> Iterator[Row]:
         yield _nothing_to_do()
 
 
-def _cases(verifier: Verifier, raw: Path) -> Iterator[Case]:
+def cases_of(verifier: Verifier, raw: Path) -> Iterator[Case]:
     """Half of the queries are genuine."""
     writers = read_manifest(raw).drop_duplicates("sha256").groupby("writer")
     for number, (_, own) in zip(range(SIGNERS), writers, strict=False):

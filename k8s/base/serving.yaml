@@ -11,6 +11,7 @@ spec:
   template:
     metadata:
       labels: *labels
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8080"}
     spec:
       containers:
         - name: verifier
@@ -29,7 +30,7 @@ spec:
             - {name: HOME, value: /tmp}
           ports: [{name: http, containerPort: 8080}]
           startupProbe: {httpGet: &health {path: /health, port: http}, periodSeconds: 2, failureThreshold: 90}
-          readinessProbe: {httpGet: *health, timeoutSeconds: 5}
+          readinessProbe: {httpGet: {path: /ready, port: http}, timeoutSeconds: 5}
           livenessProbe: {httpGet: *health, timeoutSeconds: 5, failureThreshold: 6}
           lifecycle:
             preStop: {sleep: {seconds: 5}}  # until the Service has stopped sending requests

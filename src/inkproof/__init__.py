@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from inkproof.errors import InputError
     from inkproof.imaging.scan import Scan
+    from inkproof.verifier.accounts import Account
     from inkproof.verifier.enrolment import Enrolment
     from inkproof.verifier.verdict import Verdict
     from inkproof.verifier.verifier import Verifier
 
-__all__ = ["Enrolment", "InputError", "Scan", "Verdict", "Verifier"]
-_HOMES = {"InputError": "errors", "Scan": "imaging.scan"}
+__all__ = ["Account", "Enrolment", "InputError", "Scan", "Verdict", "Verifier"]
+_HOMES = {"Account": "verifier.accounts", "InputError": "errors", "Scan": "imaging.scan"}
 
 
 def __getattr__(name: str) -> Any:

@@ -32,9 +32,14 @@ def hide(paths: Iterable[Path]) -> list[Path]:
     by_repository: dict[Path, dict[str, Path]] = {}
     for path in map(Path.resolve, paths):
         if top := repository_of(path):
-            literal = re.sub(r"([][*?\\ ])", r"\\\1", path.relative_to(top).as_posix())
-            by_repository.setdefault(top, {})["/" + re.sub(r"[\r\n]", "?", literal)] = path
-    return [rules[rule] for top, rules in by_repository.items() for rule in add_rules(_exclude_file(top), rules)]
+            by_repository.setdefault(top, {})[_rule(path.relative_to(top))] = path
+    hidden = []
+    for top, rules in by_repository.items():
+        file = _exclude_file(top)
+        known = set(file.read_text("utf-8", "surrogateescape").splitlines() if file.exists() else [])
+        needed = [rule for rule, path in rules.items() if known.isdisjoint(map(_rule, path.relative_to(top).parents))]
+        hidden += [rules[rule] for rule in add_rules(file, needed)]
+    return hidden
 
 
 def add_rules(file: Path, rules: Iterable[str]) -> list[str]:
@@ -46,6 +51,10 @@ def add_rules(file: Path, rules: Iterable[str]) -> list[str]:
         with file.open("a", encoding="utf-8", errors="surrogateescape") as out:  # so two writers lose nothing
             out.write("\n" * bool(present and not present.endswith("\n")) + "\n".join(missing) + "\n")
     return missing
+
+
+def _rule(relative: Path) -> str:
+    return "/" + re.sub(r"[\r\n]", "?", re.sub(r"([][*?\\ ])", r"\\\1", relative.as_posix()))
 
 
 def _exclude_file(top: Path) -> Path:

@@ -18,7 +18,7 @@ from inkproof.models.inference import score_pairs
 from inkproof.scores import logit
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class SavedModel:
     """A network together with its card."""
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import typer
 
 from inkproof import process
-from inkproof.cli import measuring, registry, verifying, workspace
+from inkproof.cli import measuring, registry, serving, verifying, workspace
 from inkproof.errors import Diverged, InputError
 
 EXAMPLES = """
@@ -32,7 +32,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
 )
-for module in (verifying, measuring, workspace, registry):
+for module in (verifying, serving, measuring, workspace, registry):
     app.add_typer(module.app)
 
 

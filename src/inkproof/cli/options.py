@@ -60,7 +60,7 @@ def settings_of(dataset: str) -> Settings:
     return params[dataset]
 
 
-def require(module: str) -> None:
+def require_module(module: str) -> None:
     """Fail at once if an optional module is missing that would otherwise be needed only after much work."""
     if not find_spec(module):
         raise ModuleNotFoundError(name=module)

@@ -2,22 +2,31 @@
 
 import json
 import logging
-import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from typer import Argument, Exit, Option, Typer
+from typer import Argument, BadParameter, Exit, Option, Typer
 
 from inkproof.cli import outputs
-from inkproof.cli.options import RATE, AsJson, Box, MaxFar, MaxFrr, Model, Out, Page, load_verifier, require, scan_of
+from inkproof.cli.options import (
+    RATE,
+    AsJson,
+    Box,
+    MaxFar,
+    MaxFrr,
+    Model,
+    Out,
+    Page,
+    load_verifier,
+    require_module,
+    scan_of,
+)
 from inkproof.errors import InputError, some
 from inkproof.files import replacing
 
 log = logging.getLogger(__name__)
 app = Typer()
-
-MIN_TOKEN_LENGTH = 24
 
 
 def _box_text(box: list[int]) -> str:
@@ -27,7 +36,9 @@ def _box_text(box: list[int]) -> str:
 @app.command(rich_help_panel="Verifying", epilog="Example: inkproof verify --reference specimens.png cheque.png")
 def verify(
     query: Annotated[Path, Argument(help="The questioned scan. --box and --page apply to this.")],
-    reference: Annotated[list[Path], Option(help="An image, a folder or an enrolment. Repeatable.")],
+    reference: Annotated[list[Path] | None, Option(help="An image, a folder or an enrolment. Repeatable.")] = None,
+    signatory: Annotated[list[Path] | None, Option(help="The same, but of another person each time.")] = None,
+    require: Annotated[Literal["any", "all"], Option(help="Which of the signatories must have signed.")] = "any",
     model: Model = None,
     max_far: MaxFar = RATE,
     max_frr: MaxFrr = RATE,
@@ -39,12 +50,20 @@ def verify(
     """Judge one signature against references."""
     from PIL.PngImagePlugin import PngInfo
 
-    scan = scan_of(query, box, page)
+    if bool(reference) == bool(signatory):
+        raise BadParameter("give either --reference or --signatory")
+    if explain and signatory:
+        raise BadParameter("--explain draws one person's references: give them as --reference")
+    scan, reference = scan_of(query, box, page), reference or []
     if explain:
         outputs.prepare_out(explain, outputs.PICTURE, [query, *reference])
     with load_verifier(model, max_far, max_frr).caching() as verifier:
+        from inkproof import Account
+
         try:
-            verdict = verifier.verify(scan, reference)
+            verdict = verifier.verify(
+                scan, Account({str(path): path for path in signatory}, require) if signatory else reference
+            )
         except InputError as error:
             if as_json:
                 print(json.dumps({"error": str(error), "code": error.code}, indent=2))
@@ -59,6 +78,8 @@ def verify(
         print(f"{verdict.decision}: {verdict.reason}\nscore {verdict.score:.4f}, references {verdict.references}")
         if verdict.thresholds:
             print("genuine from {genuine:.4f}, forged below {forged:.4f}".format(**verdict.thresholds))
+        if signatory:
+            print(f"matched: {', '.join(verdict.matched) or 'nobody'}")
         print(f"signature at {_box_text(verdict.box)}")
     raise Exit(0 if verdict else 1)
 
@@ -116,29 +137,26 @@ def score(
         raise InputError(f"no row of {pairs} could be judged: {out} gives each one's cause")
 
 
-@app.command(rich_help_panel="Verifying")
-def serve(
-    model: Model = None, max_far: MaxFar = RATE, max_frr: MaxFrr = RATE, host: str = "127.0.0.1", port: int = 8080
+@app.command(rich_help_panel="Verifying", epilog="Example: inkproof review scores.csv --out review.html")
+def review(
+    scores: Annotated[Path, Argument(help="A file that `inkproof score` wrote.")],
+    out: Out,
+    root: Annotated[Path | None, Option(help="The folder of the scored table, if SCORES lies elsewhere.")] = None,
 ) -> None:
-    """Answer over HTTP, to holders of INKPROOF_TOKENS."""
-    import uvicorn
+    """Write a page on which a person decides the doubtful rows."""
+    from inkproof.reporting.review import review_page
 
-    from inkproof.serving.server import application
-
-    tokens = os.environ.get("INKPROOF_TOKENS", "").split()
-    if min(map(len, tokens), default=0) < MIN_TOKEN_LENGTH:
-        raise InputError(f"set INKPROOF_TOKENS to one or more secrets of at least {MIN_TOKEN_LENGTH} characters")
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "inkproof")
-    verifier = load_verifier(model, max_far, max_frr, cache)
-    log.info("Serving model %s", verifier.identity)
-    # The access log would hold whatever callers put in a URL.
-    uvicorn.run(application(verifier, tokens), host=host, port=port, access_log=False)
+    outputs.prepare_out(out, outputs.PAGE, [scores])
+    page, count = review_page(scores, root or scores.parent)
+    with replacing(out, private=True) as partial:
+        partial.write_text(page, encoding="utf-8")
+    log.info("%s has %d rows to review. It holds people's signatures and names.", out, count)
 
 
 @app.command(rich_help_panel="Verifying")
 def export(out: Out, model: Model = None) -> None:
     """Write a model as ONNX."""
-    require("onnxscript")
+    require_module("onnxscript")
     from inkproof.serving.onnx_export import export_onnx
 
     outputs.prepare_out(out, outputs.ONNX, [])

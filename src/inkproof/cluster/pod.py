@@ -92,7 +92,7 @@ class Pod:
                 time.sleep(pause)
         try:
             self.stage_cache.publish(job, self.revision.commit)
-        except InputError:  # DVC's message does not say whether S3 went away meanwhile
+        except Exception:  # DVC's error does not say whether S3 went away meanwhile
             if attempts == 1:
                 raise
             self._publish_patiently(job, attempts - 1)

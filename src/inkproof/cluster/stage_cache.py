@@ -5,10 +5,13 @@ inputs' hashes. So a pod can tell without fetching any data whether there is wor
 """
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
+from dvc.exceptions import DvcException
+from dvc.repo import Repo
 from pydantic import BaseModel
 
 from inkproof.cluster.bucket import Bucket
@@ -20,7 +23,6 @@ from inkproof.pipeline.table import DATASET, STAGES, Job, all_jobs, paths_of
 from inkproof.pipeline.warm_start import pinned_params
 from inkproof.settings import Settings
 from inkproof.workspace import paths
-from inkproof.workspace.tools import dvc
 from inkproof.yaml_files import read_yaml, write_yaml
 
 log = logging.getLogger(__name__)
@@ -85,14 +87,16 @@ class StageCache:
         """Download these jobs' outputs."""
         if jobs:
             self.adopt(jobs)
-            dvc("pull", *map(str, jobs))
+            with _dvc() as repo:
+                repo.pull(list(map(str, jobs)))
 
     def pull_raw(self, dataset: str) -> None:
         """Download a dataset's scans."""
         if self.params[dataset].synthetic:
             self.pull([Job("generate", dataset)])
         elif self.bucket.holds(_raw_hash(dataset)):
-            dvc("pull", paths.pointer(dataset).as_posix())
+            with _dvc() as repo:
+                repo.pull([paths.pointer(dataset).as_posix()])
         else:
             raise InputError(f"{self.bucket.url} lacks the data that {paths.pointer(dataset)} names: run `dvc push`")
 
@@ -104,8 +108,9 @@ class StageCache:
 
     def publish(self, job: Job, commit: str) -> None:
         """Upload a job's outputs, and then its receipt."""
-        dvc("commit", "--force", str(job))
-        dvc("push", str(job))
+        with _dvc() as repo:
+            repo.commit(str(job), force=True)
+            repo.push([str(job)])
         metrics = {path.as_posix(): path.read_text(encoding="utf-8") for path in self._kept_in_git(job)}
         receipt = Receipt(commit=commit, lock=read_yaml(paths.LOCK)["stages"][str(job)], metrics=metrics)
         self.bucket.write(f"receipts/{self.key(job)}.json", receipt.model_dump_json().encode())
@@ -127,6 +132,16 @@ def adopt_all() -> None:
         log.info("Adopted %s", some(done, len(done)))
     if missing := [job for job in stage_cache.needs if job not in done]:
         log.info("The cluster has not run these with this data, these settings and this code: %s", some(missing, 20))
+
+
+@contextmanager
+def _dvc() -> Iterator[Any]:
+    """Open the workspace in this process: each start of the `dvc` command would take two seconds."""
+    try:
+        with Repo() as repo:
+            yield repo
+    except DvcException as error:
+        raise InputError(f"DVC failed: {error}") from error
 
 
 def _raw_hash(dataset: str) -> str:

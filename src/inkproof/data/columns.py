@@ -15,6 +15,7 @@ _HINTS = {
     ),
     r"page(s|index|idx|nr)": "give `page`, counted from 1",
     r"(max)?(far|frr)|threshold": "the error rates are set for all rows at once, with max_far and max_frr",
+    r"signator(y\d*|ies)|enroll?ments?": "signatories and stored enrolments cannot be given in this way",
     r"query(\d+|image|path|file)|queries": "a row has one `query`",
     r"refs|ref(erence)?((image|path|file|img)s?\d*|\d+)|reference[a-e]": "give all the references as `reference`",
 }

@@ -76,8 +76,11 @@ def workbook_rows(data: bytes, synonyms: Mapping[str, str], required: set[str], 
 def worksheets(data: bytes, where: str) -> dict[str, str]:
     """Return each sheet of a workbook as CSV text, by its name."""
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     except CalamineError as error:
         raise InputError(f"{where} cannot be read as a spreadsheet: {error}") from error
     texts = {}

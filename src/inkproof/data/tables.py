@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 
@@ -16,15 +17,25 @@ def inert(text: str) -> str:
     return _FORMULA.sub(r"'\1", text)
 
 
-def write_table(path: Path, table: pd.DataFrame) -> None:
-    """Write a table as a CSV file whose text cannot run in a spreadsheet."""
+def restored(text: str) -> str:
+    """Undo `inert`."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text[1:]) else text
+
+
+def table_bytes(table: pd.DataFrame) -> bytes:
+    """Return a table as a CSV file whose text cannot run in a spreadsheet."""
     texts = [column for column in table if pd.api.types.is_string_dtype(table[column])]
     quoted = {str(column): table[column].str.replace(_FORMULA, r"'\1", regex=True) for column in texts}
+    return table.assign(**quoted).to_csv(index=False, lineterminator="\n").encode()
+
+
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    """Write `table_bytes` to a whole file, or none."""
     with replacing(path) as partial:
-        table.assign(**quoted).to_csv(partial, index=False, lineterminator="\n")
+        partial.write_bytes(table_bytes(table))
 
 
-def read_table(path: Path, integers: tuple[str, ...] = ()) -> pd.DataFrame:
+def read_table(path: Path | BinaryIO, integers: tuple[str, ...] = ()) -> pd.DataFrame:
     """Read a file from `write_table`. Every column is text, apart from the named `integers`."""
     types = defaultdict(lambda: "str", dict.fromkeys(integers, "int64"))
     table = pd.read_csv(path, dtype=types, keep_default_na=False)

@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inkproof.imaging.decode import Pixels
-from inkproof.imaging.thumbnails import THUMBNAIL
+from inkproof.imaging.thumbnails import THUMBNAIL, thumbnail
 
 EXACT = 0.955  # the correlation that a hand does not reach
 PART = 0.45  # the share of the ink that counts as a part
 KNOTS = (4, 7)  # of the warp, down and across
+OVERLAY_ZOOM, _TINTS = 4, ((0, 0.45, 0.7), (0.84, 0.37, 0))
 BLURS = (2, 1.2, 1)  # in pixels, for each round of alignment
 
 
@@ -28,7 +29,7 @@ class Agreement(NamedTuple):
 
 def agreement(first: Pixels, second: Pixels) -> Agreement:
     """Align two thumbnails, and measure how closely their lines coincide."""
-    one, other = (_detail(image) for image in (first, _aligned(second, first)))
+    one, other = (_detail(image) for image in (first, _warped(second, _alignment(second, first))))
     products, own, others = (np.cumsum([0, *(a * b).sum(0)]) for a, b in ((one, other), (one, one), (other, other)))
     # Each part is a run of columns.
     starts = np.flatnonzero(own <= (1 - PART) * own[-1])
@@ -39,8 +40,22 @@ def agreement(first: Pixels, second: Pixels) -> Agreement:
     return Agreement(float(correlations[0]), float(correlations.max()))
 
 
-def _aligned(moving: Pixels, fixed: Pixels) -> Pixels:
-    """Warp `moving` onto `fixed`: measure the optical flow on the ink, fit the smooth warp to it, and repeat."""
+def overlay(reference: Pixels, query: Pixels) -> Pixels:
+    """Draw levelled ink in RGB, with the reference bent onto the query: blue for it, orange for the query."""
+    size = (OVERLAY_ZOOM * THUMBNAIL[0], OVERLAY_ZOOM * THUMBNAIL[1])
+    moves = cv2.resize(_alignment(thumbnail(reference), thumbnail(query)), size[::-1]) * OVERLAY_ZOOM
+    layers = _warped(thumbnail(reference, size), moves), thumbnail(query, size)
+    blue, orange = (1 - ink[..., None] / 255 * (1 - np.array(tint)) for ink, tint in zip(layers, _TINTS, strict=True))
+    return np.asarray(255 * blue * orange, np.uint8)
+
+
+def _warped(image: Pixels, moves: np.ndarray) -> Pixels:
+    places = np.indices(image.shape, np.float32)[::-1].transpose(1, 2, 0)
+    return np.asarray(cv2.remap(image, np.ascontiguousarray(places + moves), None, cv2.INTER_LINEAR))
+
+
+def _alignment(moving: Pixels, fixed: Pixels) -> NDArray[np.float32]:
+    """Return each pixel's move: measure the optical flow on the ink, fit the smooth warp to it, and repeat."""
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     flow.setFinestScale(1)
     flow.setPatchStride(3)
@@ -56,9 +71,8 @@ def _aligned(moving: Pixels, fixed: Pixels) -> Pixels:
             weighted = basis.T * weights
             warp = np.linalg.solve(weighted @ basis + stiffness, weighted @ moves)
             weights = 1 / (1 + ((basis @ warp - moves) ** 2).sum(1) / blur**2)
-        sources = _PLACES + (_WARPS @ warp).reshape(_PLACES.shape)
-        warped = np.asarray(cv2.remap(moving, sources, None, cv2.INTER_LINEAR))
-    return warped
+        warped = _warped(moving, field := (_WARPS @ warp).reshape(*THUMBNAIL, 2))
+    return np.asarray(field)
 
 
 def _blurred(image: np.ndarray, sigma: float) -> NDArray[np.float32]:
@@ -87,4 +101,3 @@ def _warp_basis() -> NDArray[np.float32]:
 
 
 _WARPS = _warp_basis()
-_PLACES = np.ascontiguousarray(np.indices(THUMBNAIL, np.float32)[::-1].transpose(1, 2, 0))

@@ -80,7 +80,13 @@ def _parse_page(text: str) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """A path, a file's bytes, a data URL, an array or a PIL image. Pages count from 1."""
+    """An image, with the place in it at which to look.
+
+    Attributes:
+        source: A path, a file's bytes, a data URL, an array or a PIL image.
+        box: Left, top, width and height, in pixels of the upright image, or as fractions if none is above 1.
+        page: The page of a PDF or TIFF file, counted from 1.
+    """
 
     source: str | PathLike[str] | Picture = field(repr=False)
     box: tuple[float, float, float, float] | None = None

@@ -183,7 +183,9 @@ def _unsure_strokes(marked: _Marked, logits: np.ndarray, clutter: float, min_com
     with suppress(Unsigned):
         strokes = pen_ink(marked.dark, marked.mask, logits + BENEFIT_OF_DOUBT * (logits > -SURE), clutter)
         found = as_signature(*strokes, min_component)
-        if _path_length(found.mask) >= UNSURE_PATH and np.median(found.dark[found.mask > 0]) >= UNSURE_DARKNESS:
+        # Handwriting winds, and so is much longer than it is wide, unlike a ruled line.
+        least_path = max(UNSURE_PATH, 1.5 * max(found.mask.shape) / pen_width(found.mask))
+        if _path_length(found.mask) >= least_path and np.median(found.dark[found.mask > 0]) >= UNSURE_DARKNESS:
             return replace(found, is_unsure=True)
     raise Unsigned("it is unsigned: it holds print or other marks, but no pen strokes")
 

@@ -20,10 +20,10 @@ POINTS = 800
 Vectors = NDArray[np.float32]
 
 
-def thumbnail(ink: Pixels) -> Pixels:
+def thumbnail(ink: Pixels, size: tuple[int, int] = THUMBNAIL) -> Pixels:
     """Draw levelled ink at one size, whatever a model's input. Enrolments store thumbnails."""
-    double = 2 * THUMBNAIL[0], 2 * THUMBNAIL[1]
-    return resize(_framed(resize(ink, *double), double), *THUMBNAIL)
+    double = 2 * size[0], 2 * size[1]
+    return resize(_framed(resize(ink, *double), double), *size)
 
 
 def parts(whole: Pixels) -> list[Pixels]:

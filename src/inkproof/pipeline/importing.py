@@ -11,6 +11,7 @@ from filelock import FileLock
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 
+from inkproof.data.forgotten import forgotten_scans
 from inkproof.data.importers.ingest import ingest
 from inkproof.data.importers.layouts import recognise
 from inkproof.data.importers.manifest_file import manifest_at
@@ -21,7 +22,7 @@ from inkproof.data.splits import MIN_PEOPLE, SPLITS
 from inkproof.errors import InputError, some
 from inkproof.files import digest, replacing, write_text
 from inkproof.pipeline.dvc_yaml import write_pipeline
-from inkproof.pipeline.pointers import check_matches_pointer
+from inkproof.pipeline.pointers import check_matches_pointer, note_match
 from inkproof.settings import check_dataset_name, load_params
 from inkproof.workspace import paths
 from inkproof.workspace.ignore import keep_data_out_of_git, keep_source_out_of_git
@@ -62,7 +63,9 @@ def import_dataset(name: str, location: Path, mode: Mode = "new", pattern: str |
         shutil.rmtree(work)
         staged.mkdir(parents=True)
         try:
-            manifest = ingest(source, layout, staged, target if target.exists() else None, append)
+            manifest = ingest(
+                source, layout, staged, target if target.exists() else None, append, forgotten_scans(target.parent)
+            )
             if mode == "new":
                 write_text(unfinished, origin)
             _swap_in(staged, target, previous)
@@ -70,6 +73,7 @@ def import_dataset(name: str, location: Path, mode: Mode = "new", pattern: str |
             if not target.exists():
                 unfinished.unlink(missing_ok=True)
             shutil.rmtree(staged, ignore_errors=True)
+        note_match(name)
         _list_in_params(name)
         write_pipeline(load_params(paths.PARAMS))
         shutil.rmtree(work)

@@ -12,9 +12,7 @@ def check_matches_pointer(dataset: str) -> None:
     folder, pointer = paths.raw(dataset), paths.pointer(dataset)
     if not ((folder / MANIFEST).exists() and pointer.exists()):
         return
-    # Loading DVC takes a second, so a pair that matched is remembered. The manifest has every image's hash.
-    matched, pair = paths.SCRATCH / "matched" / dataset, digest(file_digest(pointer), file_digest(folder / MANIFEST))
-    if matched.exists() and matched.read_text() == pair:
+    if (note := paths.SCRATCH / "matched" / dataset).exists() and note.read_text() == _state(dataset):
         return
     from dvc.repo import Repo
 
@@ -25,4 +23,15 @@ def check_matches_pointer(dataset: str) -> None:
                 f"{folder} is not the version that {pointer} names, so building on it could drop someone's scans: "
                 f"run `dvc pull {pointer}`, or `dvc checkout {pointer}`"
             )
-    write_text(matched, pair)
+    note_match(dataset)
+
+
+def note_match(dataset: str) -> None:
+    """Remember that the folder and the pointer match, since loading DVC to check takes a second."""
+    write_text(paths.SCRATCH / "matched" / dataset, _state(dataset))
+
+
+def _state(dataset: str) -> str:
+    return digest(
+        file_digest(paths.pointer(dataset)), file_digest(paths.raw(dataset) / MANIFEST)
+    )  # it has every image's hash

@@ -64,9 +64,14 @@ def _local_store() -> str:
     return f"sqlite:///{path}"
 
 
+def exists() -> bool:
+    """Return whether there is a server to ask, or a store in this workspace."""
+    return mlflow.is_tracking_uri_set() or _local_database().exists()
+
+
 def check_exists() -> None:
     """Raise `InputError` if there is no registry, so that reading does not leave a new, empty one behind."""
-    if not mlflow.is_tracking_uri_set() and not _local_database().exists():
+    if not exists():
         raise InputError("there is no registry here: go to the workspace, or set MLFLOW_TRACKING_URI")
     _follow_move(mlflow.get_tracking_uri())
 

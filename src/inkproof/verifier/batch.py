@@ -4,30 +4,38 @@ import codecs
 import csv
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
 from inkproof.data import spreadsheets
-from inkproof.data.columns import PLACE, box_text
+from inkproof.data.columns import PLACE, box_text, plain
 from inkproof.data.tables import inert
 from inkproof.errors import InputError
 from inkproof.files import read_limited, replacing
 from inkproof.imaging.scan import Scan
+from inkproof.verifier.accounts import MAX_SIGNATORIES, Account
 from inkproof.verifier.encodings import Candidate
 from inkproof.verifier.references import MAX_REFERENCES, named
 from inkproof.verifier.signer import Signer
 from inkproof.verifier.verdict import Verdict
 from inkproof.verifier.verifier import Verifier
 
-ADDED = ["score", "decision", "reason", "model", "error", "code", "found_box"]  # `box` is an input
+ADDED = ["score", "decision", "reason", "model", "error", "code", "found_box", "matched"]  # `box` is an input
 RECENT_SIGNERS, RECENT_QUERIES = 2048, 256
 _MORE_REFERENCES = {
     f"{word}{n}": f"reference{n}" for word in ("reference", "ref") for n in range(2, MAX_REFERENCES + 1)
 }
-_COLUMNS = dict.fromkeys(["reference", "references", "reference1", "ref1"], "reference") | _MORE_REFERENCES
-_COLUMNS |= {"query": "query"} | PLACE
+COLUMNS = dict.fromkeys(["reference", "references", "reference1", "ref1"], "reference") | _MORE_REFERENCES
+_SIGNATORIES = {f"signatory{n}": f"signatory{n}" for n in range(2, MAX_SIGNATORIES + 1)}
+COLUMNS |= (
+    dict.fromkeys(["signatory", "signatory1"], "reference")
+    | _SIGNATORIES
+    | {"query": "query", "require": "require"}
+    | PLACE
+)
 
 
 def score_csv(verifier: Verifier, pairs: Path, out: Path) -> Counter[str]:
@@ -38,8 +46,8 @@ def score_csv(verifier: Verifier, pairs: Path, out: Path) -> Counter[str]:
         encoding = "utf-8-sig" if given.read(3) == codecs.BOM_UTF8 else "utf-8"
     with (
         verifier.caching() as caching,
-        replacing(out) as partial,
-        partial.open("w", encoding=encoding, newline="") as file,
+        replacing(out) as partial_file,
+        partial_file.open("w", encoding=encoding, newline="") as file,
     ):
         judge, table = _Judge(caching, pairs.parent), csv.writer(file, lineterminator="\n")
         table.writerow([*(inert(f"input_{t}" if t.casefold() in ADDED else t) for t in titles), *ADDED])
@@ -47,12 +55,22 @@ def score_csv(verifier: Verifier, pairs: Path, out: Path) -> Counter[str]:
             try:
                 verdict = judge(row)
                 result = [repr(verdict.score), verdict.decision, verdict.reason, verdict.model, ""]
-                result += [verdict.code, ",".join(map(str, verdict.box))]
+                result += [verdict.code, ",".join(map(str, verdict.box)), "; ".join(verdict.matched)]
             except InputError as error:
-                result = ["", "", "", verifier.identity, str(error), error.code, ""]
+                result = ["", "", "", verifier.identity, str(error), error.code, "", ""]
             counts[result[1] or "error"] += 1
             table.writerow(map(inert, row.cells[: len(titles)] + result))
     return counts
+
+
+def reference_cells(cells: dict[str, str]) -> list[str]:
+    """Return a row's filled cells of references or signatories."""
+    return [cell for name, cell in cells.items() if cell and name in {"reference", *_MORE_REFERENCES, *_SIGNATORIES}]
+
+
+def path_in(folder: Path, cell: str) -> Path:
+    """Return the path that a cell gives, which may have Windows's backslashes."""
+    return folder / cell.replace("\\", "/")
 
 
 def _survey(pairs: Path) -> tuple[list[str], int]:
@@ -68,7 +86,7 @@ def _survey(pairs: Path) -> tuple[list[str], int]:
 
 
 def _rows(pairs: Path) -> Iterator[spreadsheets.Row]:
-    header = _COLUMNS, {"reference", "query"}, str(pairs)
+    header = COLUMNS, {"reference", "query"}, str(pairs)
     if pairs.suffix.lower() in spreadsheets.WORKBOOK_SUFFIXES:
         yield from spreadsheets.workbook_rows(read_limited(pairs), *header)
         return
@@ -94,15 +112,19 @@ class _Judge:
             )
         if empty := [column for column in ("reference", "query") if not cells[column]]:
             raise InputError(f"line {row.line}: the {empty[0]} is empty")
-        further = [cell for name, cell in cells.items() if cell and name in _MORE_REFERENCES]
-        signer = self.signer(cells["reference"], *further)
-        return self.verifier.judge(self.query(cells["query"], box_text(cells), cells.get("page", "")), signer)
+        if plain(row.titles[row.names.index("reference")]).startswith("signatory") or _SIGNATORIES.keys() & cells:
+            if any(cells.get(name) for name in _MORE_REFERENCES):
+                raise InputError(f"line {row.line} has both further references and signatories")
+            require: Any = cells.get("require", "").lower() or "any"
+            account = Account({cell: cell for cell in reference_cells(cells)}, require)
+            signers = {cell: self.signer(cell) for cell in account.signatories}
+            judge = partial(self.verifier.judge_account, signers=signers, require=account.require)
+        else:
+            judge = partial(self.verifier.judge, signer=self.signer(*reference_cells(cells)))
+        return judge(self.query(cells["query"], box_text(cells), cells.get("page", "")))
 
     def _signer(self, *cells: str) -> Signer:
-        return self.verifier.signer([self._path(cell) for cell in cells])
+        return self.verifier.signer([path_in(self.folder, cell) for cell in cells])
 
     def _query(self, cell: str, box: str, page: str) -> list[Candidate]:
-        return self.verifier.candidates(named(Scan.from_cells(self._path(cell), box, page), "query"))
-
-    def _path(self, cell: str) -> Path:
-        return self.folder / cell.replace("\\", "/")
+        return self.verifier.candidates(named(Scan.from_cells(path_in(self.folder, cell), box, page), "query"))

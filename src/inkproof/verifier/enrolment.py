@@ -30,7 +30,7 @@ class Enrolment:
     """
 
     images: list[bytes] = field(repr=False)  # grey PNG files, cut to their boxes
-    model: str  # the identity of the only model for which `samples` hold
+    model: str  # the identity of the only model for which `encodings` hold
     encodings: list[Encoding] = field(repr=False)  # none if they came from other networks than this inkproof's
     name: str = "the enrolment"
     disagreeing: list[str] = field(default_factory=list)  # as found when enrolling; each verdict looks again

@@ -1,6 +1,6 @@
 """The answer of a verification, with its reasons."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
 from inkproof.bundle.card import Card
@@ -46,6 +46,7 @@ class Verdict:
     code: str  # a stable word for the reason
     box: list[int]  # left, top, width and height of the signature that was judged, in pixels of the whole image
     calibration: str  # whose thresholds were used: own, portable or none
+    matched: list[str] = field(default_factory=list)  # the signatories of an account whose signatures passed
 
     def __bool__(self) -> bool:
         """Return whether it is genuine, so that `if verifier.verify(...)` does not pass a forgery."""

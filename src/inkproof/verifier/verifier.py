@@ -8,6 +8,7 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -18,7 +19,7 @@ from inkproof.allocator import keep_a_little_freed_memory
 from inkproof.bundle.card import identity
 from inkproof.bundle.saved import SavedModel
 from inkproof.bundle.starter import STARTER_CARD, load_starter
-from inkproof.calibration.decision import DEFAULT_RATE, PLAIN_MEAN, DecisionRules, OperatingPoint, check_rate
+from inkproof.calibration.decision import DEFAULT_RATE, PLAIN_MEAN, RATES, DecisionRules, OperatingPoint, check_rate
 from inkproof.calibration.portable import rules_of
 from inkproof.config import FORGED, GENUINE
 from inkproof.errors import InputError, UnusableImage
@@ -31,6 +32,7 @@ from inkproof.imaging.signatures import Signature
 from inkproof.models.inference import compare_all
 from inkproof.models.runtime import best_device
 from inkproof.scores import Scores
+from inkproof.verifier.accounts import Account, Requirement, account_verdict
 from inkproof.verifier.encoding_cache import EncodingCache
 from inkproof.verifier.encodings import Candidate, Encoding, encoding_of
 from inkproof.verifier.enrolment import Enrolment
@@ -51,6 +53,7 @@ from inkproof.verifier.verdict import Comparison, Verdict
 
 # In log odds. Redrawing moves a score by about this much, and a forgery gains from the references' pen.
 REDRAWN_MARGIN = 3.0
+_RULES: WeakKeyDictionary[SavedModel, DecisionRules] = WeakKeyDictionary()  # a service makes a verifier per request
 
 
 @dataclass(frozen=True)
@@ -91,10 +94,7 @@ class Verifier:
         if model is None:
             return cls(load_starter(best_device()), file_digest(STARTER_CARD), max_far, max_frr)
         if (uri := str(model)).startswith(("models:/", "runs:/")):
-            from inkproof.registry import (
-                download,  # the one way up: a folder needs no MLflow
-                model_cache,  # the one way up: a folder needs no MLflow
-            )
+            from inkproof.registry import download, model_cache  # only here, so that a folder needs no MLflow
 
             with tempfile.TemporaryDirectory() as scratch:
                 into = Path(scratch)
@@ -105,9 +105,11 @@ class Verifier:
     @cached_property
     def rules(self) -> DecisionRules:
         """The model's decision rules at this verifier's error rates."""
-        return replace(rules_of(self.model), max_far=self.max_far, max_frr=self.max_frr)
+        if self.model not in _RULES:
+            _RULES[self.model] = rules_of(self.model)
+        return replace(_RULES[self.model], max_far=self.max_far, max_frr=self.max_frr)
 
-    def verify(self, query: Given, references: References) -> Verdict:
+    def verify(self, query: Given, references: References | Account) -> Verdict:
         """Judge a signature against references.
 
         Args:
@@ -120,6 +122,9 @@ class Verifier:
         Raises:
             InputError: An image is unusable. The message names it, and the `code` is `unsigned` if it is not signed.
         """
+        if isinstance(references, Account):
+            signers = {name: self.signer(own) for name, own in references.signatories.items()}
+            return self.judge_account(self.candidates(named(query, "query")), signers, references.require)
         signer = self.signer(references)
         return self.judge(self.candidates(named(query, "query")), signer)
 
@@ -211,12 +216,33 @@ class Verifier:
             enrolment.signers[self.identity] = self._signer_of(self.distinct(enrolment))
         return enrolment.signers[self.identity]
 
-    def judge(self, candidates: list[Candidate], signer: Signer) -> Verdict:
-        """Return the verdict on the best of a scan's signatures."""
-        return Verdict.of(self.best_of(candidates, signer), len(candidates), signer, self.model.card, self.identity)
+    def disagreeing(self, references: References) -> list[str]:
+        """Return the names of the references that do not match the others."""
+        signer = self.signer(references)
+        return signer.disagreeing(self._operating_point(signer))
 
-    def best_of(self, candidates: list[Candidate], signer: Signer) -> Comparison:
-        """Compare each candidate in each way that it may have been captured, and return the best comparison."""
+    def judge(self, candidates: list[Candidate], signer: Signer, rivals: int = 1) -> Verdict:
+        """Return the verdict on the best of a scan's signatures."""
+        return Verdict.of(
+            self.best_of(candidates, signer, rivals), len(candidates), signer, self.model.card, self.identity
+        )
+
+    def judge_account(self, candidates: list[Candidate], signers: dict[str, Signer], require: Requirement) -> Verdict:
+        """Return the verdict for several signatories, such that the error rates hold for the account as a whole."""
+        # If any one is enough, each is a further chance for a forger. If all are needed, each is a chance to reject.
+        rivals, needed = (len(signers), 1) if require == "any" else (1, len(signers))
+        verifier = replace(self, max_frr=max(RATES[0], self.max_frr / needed))
+        verdicts = {name: verifier.judge(candidates, signer, rivals) for name, signer in signers.items()}
+        verdict = account_verdict(verdicts, require, len(candidates))
+        if verdict.rates and verdict.rates["frr"]:
+            verdict.rates["frr"] = min(1, needed * verdict.rates["frr"])
+        return verdict
+
+    def best_of(self, candidates: list[Candidate], signer: Signer, rivals: int = 1) -> Comparison:
+        """Compare each candidate in each way that it may have been captured, and return the best comparison.
+
+        The false-accept rate is shared among all those tries, for each of `rivals` signatories.
+        """
         settings = self.model.card.preprocessing
         may_redraw = finds_signatures(settings.profile)
         ways = [
@@ -225,7 +251,7 @@ class Verifier:
             for fix in (signer.corrections_for(each) if may_redraw else [Correction()])
         ]
         tries = [(each, fix) for each, fix in ways if not fix.is_guess]
-        operating_point = self._operating_point(signer, len(tries))
+        operating_point = self._operating_point(signer, rivals * len(tries))
         best = max(
             (self._compared(each, fix, signer, operating_point) for each, fix in tries), key=lambda each: each.score
         )

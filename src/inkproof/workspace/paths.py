@@ -25,6 +25,11 @@ def pointer(dataset: str) -> Path:
     return raw(dataset).with_suffix(".dvc")
 
 
+def forgotten(dataset: str) -> Path:
+    """Return the record of the scans that were erased from a dataset."""
+    return raw(dataset).with_suffix(".forgotten")
+
+
 def processed(dataset: str, profile: str) -> Path:
     """Return the folder of a dataset's preprocessed array."""
     return Path("data/processed", dataset, profile)

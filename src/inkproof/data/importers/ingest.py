@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -39,7 +39,9 @@ _CLOSED_LAYOUTS = {
 }  # their writers are numbered
 
 
-def ingest(source: Source, layout: Layout, out: Path, earlier: Path | None, append: bool) -> pd.DataFrame:
+def ingest(
+    source: Source, layout: Layout, out: Path, earlier: Path | None, append: bool, forgotten: Container[str] = ()
+) -> pd.DataFrame:
     """Build the dataset in the empty folder `out`. `earlier` is the one that it extends or replaces."""
     before = read_manifest(earlier) if earlier else pd.DataFrame(columns=COLUMNS)
     origin = Origin(layout=layout.name, stray_files=len(source.files) - len({e.path for e in layout.entries}))
@@ -67,6 +69,8 @@ def ingest(source: Source, layout: Layout, out: Path, earlier: Path | None, appe
         stored[sha256, entry.writer].append(key)
     for given, data in chain.from_iterable(files):
         sha256, entry = bytes_digest(data), _respelt(given, spelling)
+        if sha256 in forgotten:
+            raise InputError(f"{source.location / given.path} is a scan of a person who was forgotten: take it out")
         # A file that comes again with another label is a correction.
         for key in stored.pop((sha256, entry.writer), []):
             if (old := rows[key][1]).label != entry.label and not layout.has_labels:

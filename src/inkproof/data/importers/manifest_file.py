@@ -13,6 +13,7 @@ from inkproof.data.columns import BOX_SIDES, PLACE, box_text
 from inkproof.data.importers.source import Source, normalised
 from inkproof.data.labels import forgery_kind, hints_at_forgery, label_of
 from inkproof.data.manifest import Entry, Layout, tidied
+from inkproof.data.tables import restored
 from inkproof.errors import InputError
 from inkproof.imaging.scan import Scan
 
@@ -36,8 +37,11 @@ def manifest_at(location: Path) -> str | None:
     return normalised(location.name) if location.suffix.lower() in MANIFEST_SUFFIXES and location.is_file() else None
 
 
-def read_manifest_file(source: Source, name: str) -> Layout | None:
-    """Return the images that the file lists, or None if it has no `path` and `writer` columns."""
+def read_manifest_file(source: Source, name: str, is_chosen: bool = False) -> Layout | None:
+    """Return the images that the file lists, or None if it has no `path` and `writer` columns.
+
+    Only a manifest that the user has chosen as the source may give absolute paths of scans outside its folder.
+    """
     where = str(source.location / name)
     if not (rows := _rows(source, name, where)):
         return None
@@ -52,6 +56,8 @@ def read_manifest_file(source: Source, name: str) -> Layout | None:
         path = posixpath.normpath(posixpath.join(posixpath.dirname(name), normalised(cell)))
         path = path.removeprefix(normalised(str(source.location.absolute())) + "/")
         matches = [path] if path in source.files else by_folded_path[path.casefold()]
+        if not matches and is_chosen and (outside := source.add_scan(Path(cell))):
+            return outside
         if len(matches) != 1:
             raise InputError(f"{cell!r} is not a file in {source.location}")
         return matches[0]
@@ -79,7 +85,7 @@ def _rows(source: Source, name: str, where: str) -> dict[int, dict[str, str]]:
         if set(record.names) - {""} != set(records[0].names) - {""}:
             raise InputError(f"{where}, line {record.line}: the columns change; keep one header")
     return {
-        record.line: {column: unicodedata.normalize("NFC", cell) for column, cell in record.by_name().items()}
+        record.line: {column: unicodedata.normalize("NFC", restored(cell)) for column, cell in record.by_name().items()}
         for record in records
     }
 

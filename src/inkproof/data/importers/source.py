@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import IO
 
 from inkproof.errors import InputError
-from inkproof.files import MAX_FILE_BYTES
+from inkproof.files import MAX_FILE_BYTES, digest
 
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".jp2", ".tif", ".tiff", ".bmp", ".gif", ".webp"}
 IMAGE_SUFFIXES |= {".pbm", ".pgm", ".ppm", ".heic", ".heif", ".avif"}
@@ -43,6 +43,14 @@ class Source:
             if PurePosixPath(path).suffix.lower() in suffixes
             and not any(part.startswith((".", "~$")) or part in ("__MACOSX", "@eaDir") for part in path.split("/"))
         )
+
+    def add_scan(self, path: Path) -> str | None:
+        """Include an image or a PDF file that lies elsewhere, and return its name here, or None if it is neither."""
+        if not (path.is_absolute() and path.suffix.lower() in IMAGE_SUFFIXES | {".pdf"} and path.is_file()):
+            return None
+        name = f"{digest(str(path.parent))[:8]}/{normalised(path.name)}"
+        self.files[name] = File(path.stat().st_size, partial(_open_binary, path))
+        return name
 
     def read(self, path: str) -> bytes:
         """Return a file's bytes, or raise `InputError`."""
