@@ -33,11 +33,11 @@ def test_a_reviewer_works_by_keyboard_and_the_manifest_is_imported_as_it_is(scor
     assert path.stat().st_mode & 0o077 == 0 and "review.html" not in shell(workspace, "git", "status")
 
     page = open_offline(path)
-    assert page.inner_text("#writer") == f"1. {NAME}" and page.inner_text("#count") == "0 of 3 decided"
+    assert page.inner_text("#writer") == f"Case 1, writer {NAME}" and page.inner_text("#count") == "0 of 3 decided"
     for key in "gfuc":
         page.keyboard.press(key)
     page.reload()
-    assert page.inner_text("#writer").startswith("3. ") and page.inner_text("#count") == "2 of 3 decided"
+    assert page.inner_text("#writer").startswith("Case 3,") and page.inner_text("#count") == "2 of 3 decided"
     page.keyboard.press("f")
     with page.expect_download() as download:
         page.keyboard.press("s")

@@ -88,7 +88,7 @@ def _case(cells: dict[str, str], references: list[_Reference], root: Path) -> di
         "box": cells["foundbox"],
         "page": cells.get("page", ""),
         "reason": cells.get("reason", ""),
-        "score": cells.get("score", "")[:6],
+        "score": re.sub(r"(\d{4})\d+", r"\1", cells.get("score", "")),
         "pictures": {
             "document": _data_url(document),
             "query": _data_url(ImageOps.contain(Image.fromarray(grey[box.slices]), ENLARGED)),
