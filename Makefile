@@ -12,7 +12,7 @@ FONTS := $(addprefix fonts-,arphic-ukai breip bwht comic-neue dancingscript deja
 	ecolier-court font-awesome freefont-ttf gnutypewriter jura kaushanscript kristi lato leckerli-one levien-typoscript \
 	liberation lobster noto-core ocr-a ocr-b oldstandard rufscript urw-base35 wqy-microhei) hershey-fonts-data wamerican
 
-.PHONY: repro test lint install lock networks starter gpu-check
+.PHONY: repro test quick lint install lock networks starter gpu-check
 
 repro: $(INSTALLED)
 	.venv/bin/dvc repro
@@ -20,6 +20,11 @@ repro: $(INSTALLED)
 # A file's tests share their servers, so each file stays in one process.
 test: $(INSTALLED) $(SERVERS) $(OLDEST)
 	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
+# The tests that need no trained model and no server.
+QUICK := compiled docs fuzz gpu_faults imaging layouts metrics misreads msn properties schedules splits_and_pairs structure
+quick: $(INSTALLED)
+	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 $(QUICK:%=tests/test_%.py)
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check .

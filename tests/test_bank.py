@@ -130,7 +130,10 @@ def test_the_walk_through(scans, bucket, tmp_path, own_registry, monkeypatch, in
     with monkeypatch.context() as killed:
         killed.setattr(ObjectStore, "delete", lambda *_: 1 / 0)
         inkproof("forget", "bank", NAME, "--yes", status=3)
+    (own_stage := Path("reports/bank/hardest.csv")).write_text(f"writer\n{NAME}\n")
     receipt = inkproof("forget", "bank", NAME, "--yes")
+    own_stage.unlink()
+    assert "1 files of your own" in receipt
     assert "6 scans, from 2 stored versions" in receipt and NAME not in receipt
     assert holders() == set()
     assert NAME not in shell(folder, "git", "log", "--all", "--patch")

@@ -107,10 +107,11 @@ def test_the_locate_command(signatures, inkproof, tmp_path):
     assert "book.tif: it has 2 pages" in inkproof("locate", file, status=2)
 
 
-def test_a_repeated_box_is_refused(inkproof, capsys):
-    with pytest.raises(SystemExit, match="2"):
-        inkproof("enrol", "--model", "m", "--out", "e", "--box", "0,0,9,9", "--box", "9,9,9,9", "card.png")
-    assert "give --box once" in capsys.readouterr().err
+def test_a_repeated_box_is_refused(inkproof, model_folder, tmp_path):
+    boxes = ["--box", "0,0,9,9", "--box", "9,9,9,9"]
+    assert "--page once" in inkproof(
+        "enrol", "--model", model_folder, "--out", tmp_path / "e", *boxes, "a.png", status=2
+    )
 
 
 def test_verify_prints_the_code_of_an_unsigned_cheque(model_folder, scans, inkproof, tmp_path):

@@ -55,12 +55,12 @@ EDITS = {
     "a loss": ("training/losses.py", "12.0, 0.1", "13.0, 0.1", TRAIN),
     "the audit": ("data/audit.py", '"a copy of "', '"the same as "', {"preprocess@a-standard"}),
     "the report's template": ("reporting/html_report.html", "Data audit", "Audit", EVALUATE),
-    "an unused constant beside used ones": ("data/labels.py", '"holdout"', '"held"', set()),
+    "an unused constant beside used ones": ("config.py", '"inkproof-"', '"ink-"', set()),
     "a constant in config.py": (
         "config.py",
         '"genuine", "forged"',
         '"genuine", "faked"',
-        {"generate@a", *TRAIN, *EVALUATE},
+        {"generate@a", "pairs@a", *TRAIN, *EVALUATE},
     ),
     "the verifier": ("verifier/verifier.py", "= 3.0", "= 4.0", set()),
 }
@@ -105,7 +105,7 @@ def test_a_new_stage_is_one_row_and_one_file(studio, tmp_path):
 
 def test_a_stage_cannot_read_a_setting_that_its_row_leaves_out(monkeypatch):
     monkeypatch.setattr("inkproof.pipeline.stages.generate.run", lambda job, settings: settings.split)
-    with pytest.raises(AttributeError, match="split"):
+    with pytest.raises(AttributeError, match="Add 'split' to the settings"):
         stages.run(Job("generate", "a"), Settings())
 
 

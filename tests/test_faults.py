@@ -112,7 +112,7 @@ def test_a_training_killed_at_random_gives_the_same_model_in_one_run(copies):
     for folder in (calm, killed):
         shutil.rmtree(folder / "models")
         set_params(folder, {"train": {"steps": 10, "validations": 5, "start_scale": 1}, "split.validation": 0.1})
-        set_params(folder, {"train.writers_per_batch": 4, "models": ["msn"]})
+        set_params(folder, {"train.writers_per_batch": 2, "models": ["msn"]})
         finish(folder, "pairs", "demo")
     seconds, model = finish(calm, *TRAIN), "models/demo/msn"
     process = start(killed, *TRAIN)

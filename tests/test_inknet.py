@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file, save_file
 from torch.nn import functional as F
 
-from inkproof.config import INKNET_RECIPE, TrainConfig
+from inkproof.config import TrainConfig
 from inkproof.data.prepared import ImageSet
 from inkproof.errors import InputError
 from inkproof.models.architectures.inknet import InknetConfig, best_matches
@@ -104,7 +104,7 @@ def test_a_file_serves_instead_of_the_hub_and_a_wrong_one_is_named(tmp_path):
 def test_its_recipe_and_profile_survive_settings_that_name_only_a_part_of_them():
     given = {"inknet": {"train": {"steps": 7}}, "train": {"seed": 3}, "preprocess": {"wide": {"height": 64}}}
     settings = Settings.model_validate(given)
-    assert settings.train_config_of("inknet") == TrainConfig(steps=7, seed=3, **INKNET_RECIPE)
+    assert settings.train_config_of("inknet") == TrainConfig(steps=7, seed=3, **InknetConfig.train_defaults)
     assert settings.train_config_of("msn") == TrainConfig(seed=3)
     assert (settings.preprocess["wide"].height, settings.preprocess["wide"].width) == (64, 224)
 

@@ -152,6 +152,7 @@ def test_a_model_is_not_evaluated_on_writers_it_was_trained_on(copy):
 
 
 def test_imported_data_and_results_survive_push_clone_and_pull(workspace, scans, inkproof, tmp_path):
+    set_params(workspace, {"models": ["blur"]})
     inkproof("import", "own", scans)
     repro(workspace)
     shell(workspace, "dvc", "remote", "add", "--default", "store", tmp_path / "store")
@@ -172,11 +173,12 @@ def test_uneven_data_without_forgeries(workspace, scans, inkproof, tmp_path):
         (tmp_path / "own" / writer.name).mkdir(parents=True)
         for path in sorted(writer.glob("genuine/*"))[: 1 + number % 4]:
             shutil.copy(path, tmp_path / "own" / writer.name)
+    set_params(workspace, {"models": ["blur"]})
     inkproof("import", "own", tmp_path / "own")
     repro(workspace)
-    metrics = read_json(Path("reports/own/msn/metrics.json"))
+    metrics = read_json(Path("reports/own/blur/metrics.json"))
     assert metrics["test"]["skilled"]["eer"] is None and 0 <= metrics["test"]["random"]["eer"] <= 1
-    assert "not measured" in Path("reports/own/msn/report.md").read_text()
+    assert "No skilled forgery was tested" in Path("reports/own/blur/report.md").read_text()
     tags = registry(workspace).get_model_version_by_alias("inkproof-own", "champion").tags
     assert (tags["test.skilled.eer"], tags["synthetic"]) == ("not measured", "False")
     assert not json.loads(shell(workspace, "dvc", "plots", "show", "--json")).get("errors")

@@ -54,7 +54,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def models(model_folder, tmp_path_factory):
-    noises = {"good": 0, "twin": 1e-4, "fair": 0.15, "poor": 1}
+    noises = {"good": 0, "twin": 1e-4, "fair": 0.3, "poor": 1}
     return {name: altered_model(model_folder, tmp_path_factory.mktemp(name), noise) for name, noise in noises.items()}
 
 

@@ -52,7 +52,7 @@ def test_no_person_writer_or_image_is_on_two_sides(rng):
     ]
     manifest = pd.DataFrame(rows).assign(arrival=rng.integers(3, size=len(rows)))
     outcomes = pd.DataFrame({"pixels": rng.integers(8 * len(rows), size=len(rows)), "cause": ""})
-    usable = manifest[audit.judge(manifest, outcomes, Audit()).cause == ""].assign(pixels=outcomes.pixels)
+    usable = manifest[audit.judge(manifest, outcomes, Audit(), "own").cause == ""].assign(pixels=outcomes.pixels)
     settings = Split(seed=rng.integers(99), folds=rng.choice([None, 3]), test=rng.uniform(0.1, 0.4))
     images = usable.assign(split=usable.person.map(split_people(manifest, usable, "own", settings)))
 

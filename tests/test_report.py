@@ -51,7 +51,7 @@ def test_by_default_it_holds_no_name_and_no_pixel_of_a_signature(studio, monkeyp
     assert len(charts) == 5 and not any("writer-0" in each for each in [text, *charts])
 
     # Apart from the coarse heat, it must be the same page whatever the images are.
-    monkeypatch.setattr(activations, "heat_maps", lambda *arguments: (np.ones((4, 8)),) * 2)
+    monkeypatch.setattr(activations, "occlusion_maps", lambda *arguments: (np.ones((4, 8)),) * 2)
     other = type(data)(255 - data.pixels, data.images, data.pairs)
     for with_signatures in (False, True):
         pages = {render("demo", settings, model, each, evaluation, with_signatures) for each in (data, other)}

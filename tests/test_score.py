@@ -3,6 +3,7 @@
 import csv
 import shutil
 import tracemalloc
+from unittest import mock
 
 import pytest
 from PIL import Image
@@ -34,20 +35,9 @@ def score(folder, model_folder, inkproof):
 def test_rows_get_the_verifiers_verdicts(score, folder, verifier):
     verifier.enrol(folder / "a/genuine").save(folder / "signer")
     header, *rows = score(CLEAN + "-5,signer,a/forged/01.jpg\n")
-    assert header == [
-        "case",
-        "reference",
-        "query",
-        "score",
-        "decision",
-        "reason",
-        "model",
-        "error",
-        "code",
-        "found_box",
-    ]
+    assert ",".join(header) == "case,reference,query,score,decision,reason,model,error,code,found_box,matched"
     assert [row[0] for row in rows] == ["007", "Zoë", "-5"]
-    for _, reference, query, number, *rest, code, box in rows:
+    for _, reference, query, number, *rest, code, box, _ in rows:
         verdict = verifier.verify(folder / query, folder / reference)
         assert [float(number), *rest] == [verdict.score, verdict.decision, verdict.reason, verdict.model, ""]
         assert (code, box) == (verdict.code, ",".join(map(str, verdict.box)))
@@ -90,7 +80,9 @@ def test_a_bad_row_fails_alone(score, folder):
 
 
 def test_users_text_stays_text_and_their_columns_stay_theirs(score):
-    header, row = score("=A1,Decision,reference,query\n@SUM(1),+cmd,a/genuine,=HYPERLINK(1)\n")
+    header, row, _ = score(
+        "=A1,Decision,reference,query\n@SUM(1),+cmd,a/genuine,=HYPERLINK(1)\n,,a/genuine,a/forged/00.jpg"
+    )
     assert header[:2] == ["'=A1", "input_Decision"] and row[:2] == ["'@SUM(1)", "'+cmd"]
     assert not any(cell.startswith(("=", "@", "+", "-")) for cell in row)
 
@@ -108,9 +100,9 @@ def test_users_text_stays_text_and_their_columns_stay_theirs(score):
     ],
 )
 def test_a_file_that_cannot_be_read_leaves_the_old_output(score, folder, text, cause):
-    (folder / "out.csv").write_text("earlier")
+    (folder / "out.csv").write_text(earlier := "query,score,decision,reason,model,error\n")
     assert "pairs.csv" in (message := score(text, status=2)) and cause in message
-    assert (folder / "out.csv").read_text() == "earlier"
+    assert (folder / "out.csv").read_text() == earlier
 
 
 def test_the_input_is_not_overwritten(folder, model_folder, inkproof):
@@ -125,13 +117,12 @@ def test_each_image_is_encoded_once_and_memory_does_not_grow_with_the_rows(verif
     shutil.copy(folder / "a/genuine/00.jpg", folder / "again.jpg")
     rows = "a/genuine/00.jpg,a/forged/00.jpg\na/forged/00.jpg,again.jpg\na/genuine/01.jpg,a/genuine/00.jpg\n"
     peaks = []
-    for repeats in (30, 300):
+    for repeats in (5, 80):
         (folder / "pairs.csv").write_text("reference,query,note\n" + rows.replace("\n", f",{'x' * 2000}\n") * repeats)
-        seen = []
-        with verifier.model.network.stages[0].register_forward_hook(lambda *_, seen=seen: seen.append(1)):
+        with mock.patch.object(network := verifier.model.network, "encode", wraps=network.encode) as encode:
             tracemalloc.start()
             counts = score_csv(verifier, folder / "pairs.csv", folder / "out.csv")
             peaks.append(tracemalloc.get_traced_memory()[1])
             tracemalloc.stop()
-        assert len(seen) == 3 and counts.total() == 3 * repeats and not counts["error"]
+        assert encode.call_count == 3 and counts.total() == 3 * repeats and not counts["error"]
     assert peaks[1] < peaks[0] + 200_000

@@ -134,11 +134,12 @@ def test_model_format_4_and_inknet(stored):
     save_file(weights | {"even_odds": np.array(0.5, np.float32)}, stored / "weights.safetensors")
     card = json.loads((stored / "model.json").read_text()) | {"architecture": "inknet", "format_version": 4}
     card["weights_sha256"] = file_digest(stored / "weights.safetensors")
+    card["preprocessing"]["profile"]["method"] = "paper"  # which no stroke network changes
     card["trained_on"] |= {"images": ["a"], "validated_on": ["b"]}
     (stored / "model.json").write_text(json.dumps(card))
     verifier = Verifier.load(stored)
     score, trained_on = verifier.verify(wave(0.1), wave(0.05)).score, verifier.model.card.trained_on
-    assert np.log(score / (1 - score)) == pytest.approx(5.9563, abs=1e-3)
+    assert np.log(score / (1 - score)) == pytest.approx(6.4295, abs=1e-3)  # as release 0.5.0 scores it
     assert (trained_on.images, trained_on.validated_on) == (["a"], ["b"])
 
 

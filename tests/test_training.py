@@ -9,7 +9,7 @@ import torch
 from inkproof.config import Synthetic, TrainConfig
 from inkproof.data.prepared import ImageSet
 from inkproof.data.synthetic.writers import generate
-from inkproof.errors import InputError
+from inkproof.errors import Diverged
 from inkproof.evaluation.protocol import choose_threshold, encode_split, equal_error_rates, score_split, selection_error
 from inkproof.models.architectures.msn import MsnConfig
 from inkproof.models.base import SignatureModel
@@ -71,13 +71,13 @@ def test_a_killed_run_resumes_only_from_its_own_whole_checkpoint(data, tmp_path,
 
 
 def test_divergence_is_reported(data, tmp_path):
-    with pytest.raises(InputError, match="lower the learning rates"):
+    with pytest.raises(Diverged, match="lower the learning rates"):
         train(data, tmp_path, SHORT.model_copy(update={"learning_rate": 1e30}))
 
 
 def test_a_loss_that_is_not_a_number_stops_the_training_and_is_never_saved(data, tmp_path, monkeypatch):
     monkeypatch.setattr("inkproof.training.loop.CHECKPOINT_SECONDS", 0)
-    with pytest.raises(InputError, match=r"diverged by step \d:"):
+    with pytest.raises(Diverged, match=r"diverged by step \d:"):
         train(data, tmp_path, TrainConfig(steps=1000, validations=1, writers_per_batch=4, learning_rate=1e30))
     assert torch.load(tmp_path / "checkpoint.pt")["progress"]["loss_sum"].isfinite()
 

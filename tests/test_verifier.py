@@ -222,7 +222,7 @@ def test_the_heat_map_blames_the_stroke_that_does_not_belong(verifier, writers):
     heats = []
     for writer in writers[:16]:
         reference = verifier.preprocess(genuine(writer)[0])
-        query = Image.fromarray(reference)
+        query = Image.fromarray(reference.copy())  # Pillow would draw into the array itself
         ImageDraw.Draw(query).ellipse((36, 1, 47, 14), None, 255, 2)
         heats.append(occlusion_maps(verifier.model.network, reference, np.array(query))[1])
     row, column = np.unravel_index(np.mean(heats, 0).argmin(), GRID)

@@ -30,7 +30,7 @@ groups:
         labels: {severity: warning}
         annotations: {summary: The median score is far below that of genuine validation signatures.}
       - alert: InkproofUnusableScans
-        expr: sum by (job) (increase(inkproof_refusals_total[6h])) > 0.1 * inkproof:verdicts:6h + 20
+        expr: sum by (job) (increase(inkproof_refusals_total{code!="not_found"}[6h])) > 0.1 * inkproof:verdicts:6h + 20
         for: 30m
         labels: {severity: warning}
         annotations: {summary: Over a tenth of the scans are unsigned or unreadable.}

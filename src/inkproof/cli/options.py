@@ -11,8 +11,9 @@ from inkproof.errors import InputError, some
 from inkproof.workspace.paths import PARAMS
 
 if TYPE_CHECKING:
-    from inkproof import Scan, Verifier
+    from inkproof.imaging.scan import Scan
     from inkproof.settings import Settings
+    from inkproof.verifier.verifier import Verifier
 
 Model = Annotated[
     str | None, Option(help="A model folder, or a URI such as models:/inkproof-NAME@champion. Without it, the starter.")
@@ -36,8 +37,8 @@ def load_verifier(
 ) -> Verifier:
     """Load the verifier in a process that is ours to tune."""
     process.load("inkproof.verifier.verifier")
-    from inkproof import Verifier
     from inkproof.allocator import keep_freed_memory
+    from inkproof.verifier.verifier import Verifier
 
     keep_freed_memory()
     return Verifier.load(model, max_far, max_frr, cache)

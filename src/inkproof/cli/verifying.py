@@ -58,7 +58,7 @@ def verify(
     if explain:
         outputs.prepare_out(explain, outputs.PICTURE, [query, *reference])
     with load_verifier(model, max_far, max_frr).caching() as verifier:
-        from inkproof import Account
+        from inkproof.verifier.accounts import Account
 
         try:
             verdict = verifier.verify(
@@ -87,7 +87,7 @@ def verify(
 @app.command(rich_help_panel="Verifying")
 def locate(image: Path, box: Box = None, page: Page = None, as_json: AsJson = False) -> None:
     """Find the signatures on a page."""
-    from inkproof import Verifier
+    from inkproof.verifier.verifier import Verifier
 
     found = Verifier.locate(scan_of(image, box, page))
     lines = [f"{_box_text(each.box)}  confidence {each.confidence:.2f}" for each in found]

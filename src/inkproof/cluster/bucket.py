@@ -46,7 +46,7 @@ class Bucket:
         return None
 
     def write(self, name: str, data: bytes) -> None:
-        """Store one of our files."""
+        """Write bytes to `inkproof/NAME` on the remote, replacing what is there."""
         with self._explained():
             self._s3.pipe_file(f"{self._root}/inkproof/{name}", data)
 

@@ -20,6 +20,7 @@ from inkproof.verifier.enrolment import holds_an_enrolment
 from inkproof.workspace import paths
 
 _NOT_SEARCHED = {".git", ".dvc", ".inkproof", ".venv", "data", "models", "reports", "mlruns"}
+_FIGURES = {"history.csv", *(path.name for path in paths.Reports("", "").roc.values())}  # tables that name nobody
 _TABLE_OF_OURS = rb"(\xef\xbb\xbf)?(path,writer,label,box,page\n|[^\n]*,score,decision,reason,model,error)"
 
 
@@ -48,6 +49,9 @@ class Traces:
         found.derived += [path for name in affected for path in Path("reports", name).glob("*/scores.csv")]
         for path in _users_files():
             found._sort(path)
+        for path in {*Path("reports", dataset).rglob("*.csv")} - {*found.derived}:  # of a stage that the user added
+            with path.open(encoding="utf-8", errors="replace") as file:
+                found.others += [path] * (path.name not in _FIGURES and any(map(found._is_their_row, csv.reader(file))))
         return found
 
     def remove(self) -> None:

@@ -35,7 +35,7 @@ def clutter_share(view: Pixels, logits: Logits) -> float:
 
 
 def shows_print(view: Pixels, logits: Logits) -> bool:
-    """Return whether what the network takes for print is more than its doubt about a neat word or a straight stroke."""
+    """Return whether the view really holds print, and not just a neat word or a straight stroke that resembles it."""
     inked = view > 80
     printed = inked & (logits < -SURE)
     if np.mean(logits[inked] > SURE) < MIN_PEN_SHARE or np.sum(logits[inked] < -CERTAIN) >= printed.sum() / 2:

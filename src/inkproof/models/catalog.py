@@ -31,6 +31,8 @@ def register[Builder: Callable[..., SignatureModel]](
     """Decorate a network's class, or a function that builds one, so that params.yaml can list it under `models`."""
 
     def add(builder: Builder) -> Builder:
+        if any(each.config_class is config_class for other, each in _registered.items() if other != name):
+            raise ValueError(f"{name} needs a settings class of its own: subclass {config_class.__name__}")
         _registered[name] = Architecture(config_class, builder)
         return builder
 

@@ -38,7 +38,7 @@ class Stage:
     help: str
     per: tuple[str, ...]  # it runs once for each value of these, which are also its command's arguments
     # The sections of params.yaml that it depends on. `preprocess` stands for the job's profile alone, and `train` for
-    # its model's settings. Its function cannot read any other section, so none can be forgotten here.
+    # its model's settings. Other sections are hidden from its function, but for those that paths follow from.
     settings: tuple[str, ...]
     inputs: Sequence[Path]
     outputs: Sequence[Path]  # which DVC stores; a stage with no outputs at all always runs
@@ -107,7 +107,7 @@ STAGES = {
     "evaluate": Stage(
         help="Measure a model on the validation and test writers.",
         per=("dataset", "model"),
-        settings=("evaluate", "promote", "protocol"),
+        settings=("evaluate", "preprocess", "promote", "protocol"),
         inputs=[_processed, _pairs, paths.model(DATASET, MODEL), paths.audit(DATASET, PROFILE)],
         outputs=[_reports.scores, *_reports.roc.values(), _reports.summary, _reports.page],
         git_outputs=[_reports.metrics],

@@ -14,11 +14,7 @@ FOR, AGAINST = (40, 110, 255), (255, 60, 30)
 
 
 def occlusion_maps(network: SignatureModel, reference: Pixels, query: Pixels) -> Scores:
-    """Return, for each image and each cell of GRID, how far the pair's logit falls when the ink around that cell is
-    erased.
-
-    The strongest change is 1.
-    """
+    """Return how far the pair's logit falls as each cell of GRID is erased in each image. The strongest change is 1."""
     references, queries = (encode(network, _with_each_part_erased(ink)) for ink in (reference, query))
     first, second = (
         logit(compare_all(network, *sides)).ravel() for sides in ((references, queries[:1]), (references[:1], queries))

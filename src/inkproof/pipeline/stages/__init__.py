@@ -6,18 +6,19 @@ from inkproof import process
 from inkproof.pipeline.table import STAGES, Job
 from inkproof.settings import Settings
 
-# Which jobs there are follows from these, and each stage's fingerprint has the part of them that it uses.
-_ALWAYS_READABLE = {"models", "protocol", "preprocess", "train"}
+# Which jobs there are, and their paths, follow from these and from the models' own sections.
+_ALWAYS_READABLE = {"models", "protocol", "train"}
 
 
 def run(job: Job, settings: Settings, **options: Any) -> None:
-    """Run a job. Its function gets only the sections of the settings that its row of the table names."""
+    """Run a job. Sections of the settings that its row of the table does not name are hidden from it."""
     stage, visible = STAGES[job.stage], settings.model_copy()
-    for section in set(Settings.model_fields) - {
-        *_ALWAYS_READABLE,
-        *settings.models,
-        *stage.settings,
-        *stage.logged_settings,
-    }:
+    readable = {*_ALWAYS_READABLE, *settings.models, *stage.settings, *stage.logged_settings}
+    for section in (hidden := set(Settings.model_fields) - readable):
         del visible.__dict__[section]
-    process.load(f"{__name__}.{job.stage}").run(job, visible, **options)
+    try:
+        process.load(f"{__name__}.{job.stage}").run(job, visible, **options)
+    except AttributeError as error:
+        if error.obj is visible and error.name in hidden:
+            error.add_note(f"Add {error.name!r} to the settings of {job.stage!r} in pipeline/table.py.")
+        raise

@@ -56,7 +56,7 @@ def _words(rng: Generator, sheet: Sheet, unit: float) -> None:
 
 
 def _closing(rng: Generator, sheet: Sheet, unit: float) -> None:
-    """Return a line of type above the signature, and a typed name and title below, which the pen often crosses."""
+    """Print a letter's closing: a line above the signature, and a name and title below, which the pen may cross."""
     (height, width), size = sheet.pen.shape, unit * log_uniform(rng, 14, 42)
     typeface, left = Typeface.invent(rng, size, pick(rng, ["text", "typewriter"])), rng.uniform(-0.15, 0.3) * width
     if rng.random() < 0.7:
