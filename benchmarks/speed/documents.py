@@ -13,7 +13,7 @@ from benchmarks.speed.timing import Row, median_seconds
 from benchmarks.surroundings import PAGES, Form
 from inkproof import Enrolment, Scan, Verifier
 from inkproof.imaging.scan import Box
-from inkproof.serving.server import AT_ONCE
+from inkproof.serving.capacity import MAX_WORKERS
 
 
 def rows(verifier: Verifier, cases: list[tuple[Path, Enrolment]]) -> Iterator[Row]:
@@ -29,8 +29,8 @@ def rows(verifier: Verifier, cases: list[tuple[Path, Enrolment]]) -> Iterator[Ro
 def peak_memory(model: Path, query: Path, enrolment: Path) -> Row:
     page = PAGES["letter"].signed(clean(query.read_bytes())).resize((6700, 9500), Image.Resampling.BILINEAR)
     file = saved(page.convert("RGBA"), compress_level=1)
-    together, alone = (apart(_peak_gibibytes, model, file, enrolment, count) for count in (AT_ONCE, 1))
-    return Row(f"verify, peak memory of {AT_ONCE} at once", "64-megapixel RGBA PNG", "GiB", together, "one", alone)
+    together, alone = (apart(_peak_gibibytes, model, file, enrolment, count) for count in (MAX_WORKERS, 1))
+    return Row(f"verify, peak memory of {MAX_WORKERS} at once", "64-megapixel RGBA PNG", "GiB", together, "one", alone)
 
 
 def _peak_gibibytes(model: Path, file: bytes, enrolment: Path, count: int) -> float:
