@@ -22,7 +22,7 @@ test: $(INSTALLED) $(SERVERS) $(OLDEST)
 	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 # The tests that need no trained model and no server.
-QUICK := compiled docs fuzz gpu_faults imaging layouts metrics misreads msn properties schedules splits_and_pairs structure
+QUICK := compiled docs fuzz gpu_faults imaging layouts metrics msn properties schedules splits_and_pairs structure
 quick: $(INSTALLED)
 	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 2 $(QUICK:%=tests/test_%.py)
 

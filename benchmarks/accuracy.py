@@ -22,7 +22,8 @@ def key(dataset: str, model: str, settings: dict[str, Any]) -> Row:
     """`variant` lists the departures from the protocol's defaults, in design, recipe and preprocessing."""
     defaults = architectures()[model].config_class().model_dump(exclude={"profile", "train"})
     defaults |= Settings().train_config_of(model).model_dump(exclude={"also_on"})
-    defaults |= Settings(protocol=settings["protocol"]).preprocess["standard"].model_dump(exclude={"height", "width"})
+    of_protocol = Settings.model_validate({"protocol": settings["protocol"]})
+    defaults |= of_protocol.preprocess["standard"].model_dump(exclude={"height", "width"})
     profile, split = settings["preprocess"][settings[model]["profile"]], settings["split"]
     given = defaults | settings[model] | settings["train"] | settings[model].get("train", {}) | profile
     protocol = [settings["protocol"]]

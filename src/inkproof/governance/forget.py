@@ -55,8 +55,9 @@ def forget(dataset: str, writer: str, confirm: Callable[[str], bool]) -> str | N
     with FileLock(paths.SCRATCH / "import.lock"):
         with Repo() as repo:
             stores, index = Stores.of(repo), repo.site_cache_dir
+            replacements: dict[str, list[tuple[str, bytes]]] = {}
             if journal.exists():
-                erasure, names, replacements = Erasure.model_validate_json(journal.read_bytes()), {writer}, {}
+                erasure, names = Erasure.model_validate_json(journal.read_bytes()), {writer}
             else:
                 check_matches_pointer(dataset)
                 erasure, replacements = (search := Search(dataset, writer, stores)).plan()

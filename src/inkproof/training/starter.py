@@ -32,7 +32,7 @@ def synthetic_ink(rng: np.random.Generator) -> Pixels:
 
 def main() -> None:
     """Write the starter's statistics and card into the package."""
-    profile, rng = Settings().preprocess[Settings().inknet.profile], np.random.default_rng(0)
+    profile, rng = Settings().preprocess[Settings().profile_of("inknet")], np.random.default_rng(0)
     images = np.stack([resize(synthetic_ink(rng), profile.height, profile.width) for _ in range(SIGNATURES)])
     network = with_backbone(torch.device("cpu"))
     network.start(as_input(torch.from_numpy(images)))
