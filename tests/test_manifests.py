@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 
@@ -13,7 +14,7 @@ from ruamel.yaml import YAML
 from inkproof.cluster.revision import Revision
 from inkproof.cluster.trainjob import Nodes, manifest
 from inkproof.pipeline.table import Job
-from tests.helpers import ROOT, shell
+from tests.helpers import ROOT, shell, write_files
 from tests.servers import api_server
 
 OVERLAYS = sorted(f"k8s/overlays/{folder.name}" for folder in (ROOT / "k8s/overlays").iterdir())
@@ -34,6 +35,15 @@ def rendered(cluster, overlay, *kinds):
 @pytest.mark.parametrize("overlay", OVERLAYS)
 def test_every_overlay_passes_a_server_side_dry_run(cluster, overlay):
     assert "deployment.apps/verifier" in cluster.kubectl("apply", "--kustomize", overlay, *DRY_RUN)
+
+
+def test_the_component_for_enrolments_gives_the_verifier_a_volume(cluster, tmp_path):
+    overlay = shutil.copytree(ROOT / "k8s", tmp_path / "k8s") / "own"
+    write_files(overlay, {"kustomization.yaml": b"{resources: [../overlays/dev], components: [../enrolments]}"})
+    assert "persistentvolumeclaim/enrolments" in cluster.kubectl("apply", "--kustomize", overlay, *DRY_RUN)
+    [verifier] = (each for each in rendered(cluster, overlay, "Deployment") if each["metadata"]["name"] == "verifier")
+    [container] = verifier["spec"]["template"]["spec"]["containers"]
+    assert f"--enrolments={container['volumeMounts'][-1]['mountPath']}" in container["args"]
 
 
 def test_the_dry_run_refuses_a_privileged_or_misspelt_workload(cluster):
