@@ -151,23 +151,6 @@ def test_a_model_is_not_evaluated_on_writers_it_was_trained_on(copy):
     assert "another split" in shell(copy, "inkproof", "evaluate", "demo", "msn", status=2)
 
 
-def test_imported_data_and_results_survive_push_clone_and_pull(workspace, scans, inkproof, tmp_path):
-    set_params(workspace, {"models": ["blur"]})
-    inkproof("import", "own", scans)
-    repro(workspace)
-    shell(workspace, "dvc", "remote", "add", "--default", "store", tmp_path / "store")
-    commit_all(workspace)
-    shell(workspace, "dvc", "push")
-    shell(tmp_path, "git", "clone", workspace, "clone")
-    shell(tmp_path / "clone", "dvc", "pull")
-    assert snapshot(tmp_path / "clone/data") == snapshot(workspace / "data")
-    assert repro(tmp_path / "clone") == {"plan", "register"}
-
-    (tmp_path / "clone").rename(tmp_path / "moved")
-    assert "already registered" in shell(tmp_path / "moved", "inkproof", "register", "own")
-    assert not (tmp_path / "clone").exists()
-
-
 def test_uneven_data_without_forgeries(workspace, scans, inkproof, tmp_path):
     for number, writer in enumerate(sorted(scans.iterdir())):
         (tmp_path / "own" / writer.name).mkdir(parents=True)

@@ -61,7 +61,7 @@ def test_the_shortcut_check_rediscovers_the_known_leaks(name, leaks):
         facts = pd.DataFrame(statistics(page := decode(source.read(path)), page) for path in images.path)
     images["split"] = np.where(images.person.astype(int) % 3, "train", "validation")
     figures = cue_figures(PreparedDataset(None, images, None, facts), "validation", 200)
-    assert leaks <= {cue for cue in figures if figures[cue]["leaks"]}
+    assert leaks <= {cue for cue in figures if figures[cue].leaks}
 
 
 def test_evening_the_tone_closes_cedars_ink_leak():

@@ -85,7 +85,10 @@ def replanned(change):
         ({"datasets.a.msn.guiding": "none", "idn.variant": "single_stream"}, {"train@a-msn"}),
         ({"datasets.a.protocol": "paper"}, {"preprocess@a-standard", "train@a-msn", "evaluate@a-msn"}),
         ({"datasets.b.split.seed": 1}, {"pairs@b"}),
-        ({"datasets.a.preprocess.standard.even_tone": False}, {"preprocess@a-standard", "train@a-msn"}),
+        (
+            {"datasets.a.preprocess.standard.even_tone": False},
+            {"preprocess@a-standard", "train@a-msn", "evaluate@a-msn"},
+        ),
         ({"preprocess.unused.height": 64, "datasets.a.split.seed": 0}, set()),
     ],
 )
