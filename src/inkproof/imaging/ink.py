@@ -30,7 +30,10 @@ def resize(ink: Pixels, height: int, width: int) -> Pixels:
 
 def levelling_angle(across: ArrayLike, mixed: ArrayLike, down: ArrayLike) -> NDArray[np.float64]:
     """Return the slope of ink with these second moments, in radians."""
-    return np.asarray(np.arctan(np.divide(mixed, np.maximum(across, down))))
+    longer = np.maximum(across, down)
+    slope = np.divide(mixed, longer)
+    angle: NDArray[np.float64] = np.arctan(slope)
+    return angle
 
 
 def _toned(dark: Pixels, mask: Pixels, even: bool) -> Pixels:
@@ -49,7 +52,8 @@ def _levelled(ink: Pixels) -> Pixels:
     """Turn the ink by the slope of its own moments, so that the scan's skew drops out, and crop it."""
     moments = cv2.moments(ink)
     angle = levelling_angle(moments["mu20"], moments["mu11"], moments["mu02"])
-    turn = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    cos, sin = np.cos(angle), np.sin(angle)
+    turn = np.array([[cos, sin], [-sin, cos]])
     contours, _ = cv2.findContours(ink, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     outline = np.concatenate(contours).reshape(-1, 2) @ turn.T
     size = np.ceil(np.ptp(outline, axis=0) + 1).astype(int)

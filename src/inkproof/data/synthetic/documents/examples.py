@@ -77,7 +77,8 @@ def locator_examples(rng: Generator) -> Iterator[Example]:
                 ink[grown(own.view(np.uint8), 2) > 0] = 255
                 cv2.fillConvexPoly(core, _core(np.argwhere(own)[:, ::-1]), 255)
         near_pen = grown(inputs[1], 9) // 2
-        yield Example(inputs, np.stack([core, ink]), np.stack([np.maximum(near_pen, core // 2) + 4, inputs[1]]))
+        weights = np.maximum(near_pen, core // 2) + 4
+        yield Example(inputs, np.stack([core, ink]), np.stack([weights, inputs[1]]))
 
 
 def _core(points: np.ndarray) -> np.ndarray:
@@ -118,7 +119,9 @@ def _around(rng: Generator, mask: Pixels, shape: tuple[int, int]) -> Region:
     """Return a region of this shape, most often around a pixel of the mask."""
     inked = np.argwhere(mask[::4, ::4]) * 4
     point = inked[rng.integers(len(inked))] if len(inked) and rng.random() < 0.7 else rng.random(2) * mask.shape
-    top, left = np.maximum(0, np.minimum(point - rng.uniform(0.25, 0.75, 2) * shape, np.subtract(mask.shape, shape)))
+    corner, last = point - rng.uniform(0.25, 0.75, 2) * shape, np.subtract(mask.shape, shape)
+    inside = np.minimum(corner, last)
+    top, left = np.maximum(0, inside)
     return slice(int(top), int(top) + shape[0]), slice(int(left), int(left) + shape[1])
 
 
