@@ -5,10 +5,12 @@ import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
 from inkproof import InputError
+from inkproof.governance.traces import Traces
 from tests.helpers import commit_all, shell
 
 
@@ -72,3 +74,11 @@ def test_an_output_replaces_only_its_own_kind(inkproof, model_folder, files, tmp
         scan.unlink()
         for _ in range(2):
             inkproof(*command, scan, status=1 if name == "picture.png" else 0)
+
+
+def test_forget_finds_a_picture_of_the_person_and_of_nobody_else(workspace, scans, inkproof, model_folder):
+    for name in ("writer-00000", "writer-00002"):
+        query = scans / "writer-00001/forged/00.jpg"
+        options = ["--reference", scans / name / "genuine", "--explain", f"why-{name[-1]}.png", query]
+        inkproof("verify", "--model", model_folder, *options, status=1)
+    assert Traces.find("bank", {"writer-00000"}, set()).loose == [Path("why-0.png")]

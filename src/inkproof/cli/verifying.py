@@ -24,6 +24,7 @@ from inkproof.cli.options import (
 )
 from inkproof.errors import InputError, some
 from inkproof.files import replacing
+from inkproof.governance.marks import marks_of
 
 log = logging.getLogger(__name__)
 app = Typer()
@@ -70,6 +71,7 @@ def verify(
             raise
         if explain:
             (mark := PngInfo()).add_text("Software", "inkproof")
+            mark.add_text("inkproof.marks", marks_of([query, *reference]))
             with replacing(explain, private=True) as partial:
                 verifier.explain(scan, reference).save(partial, "PNG", pnginfo=mark)
     if as_json:

@@ -16,6 +16,7 @@ from inkproof.data.manifest import MANIFEST, read_manifest
 from inkproof.data.prepared import AUDITED, SPLIT_IMAGES
 from inkproof.data.tables import restored, write_table
 from inkproof.files import MAX_FILE_BYTES, file_digest, replacing
+from inkproof.governance.marks import name_mark
 from inkproof.verifier.enrolment import holds_an_enrolment
 from inkproof.workspace import paths
 
@@ -72,7 +73,7 @@ class Traces:
         self._forget_git_rules()
 
     def _sort(self, path: Path) -> None:
-        if path.suffix.lower() in IMAGE_SUFFIXES and file_digest(path) in self.scans:
+        if path.suffix.lower() in IMAGE_SUFFIXES and (file_digest(path) in self.scans or self._is_their_picture(path)):
             self.loose.append(path)
         elif holds_an_enrolment(path):
             self.loose += [path] * self._is_named(path.name)
@@ -89,6 +90,13 @@ class Traces:
                 self.tables += [path] * any(map(self._is_their_row, csv.reader(io.StringIO(text))))
             elif path.suffix.lower() in (".csv", ".tsv", ".txt", ".json") and any(name in text for name in self.names):
                 self.others.append(path)
+
+    def _is_their_picture(self, path: Path) -> bool:
+        with path.open("rb") as file:
+            marks = re.search(rb"tEXtinkproof\.marks\0((?:[0-9a-f]{64} ?)+)", file.read(1 << 16))
+        return marks is not None and not {*self.scans, *map(name_mark, self.names)}.isdisjoint(
+            marks[1].decode().split()
+        )
 
     def _is_named(self, path: str) -> bool:
         parts = PurePosixPath(path.replace("\\", "/"))
