@@ -5,11 +5,12 @@ from pathlib import Path
 
 from inkproof.errors import InputError
 from inkproof.files import keep_out_of_git
+from inkproof.governance.marks import PAGE_MARK
 
 # What each kind of output starts or ends with.
 PICTURE = rb"(?s)\A\x89PNG.{,64}tEXtSoftware\x00inkproof"
 SCORES = rb"\A[^\n]*,score,decision,reason,model,error(,code,found_box(,matched)?)?\n"
-PAGE = rb'<meta name="generator" content="inkproof">'
+PAGE = PAGE_MARK
 ONNX = rb"(?s)inkproof\.model.{,80}\Z"
 _ENDS_BYTES = 1 << 16
 

@@ -58,13 +58,8 @@ def serve(
         if follow:
             from inkproof.registry import following
 
-            arguments = (
-                model,
-                verifier.identity,
-                follow_seconds,
-                load,
-                partial(setattr, service.state.service, "verifier"),
-            )
+            use = partial(setattr, service.state.service, "verifier")
+            arguments = model, verifier.identity, follow_seconds, load, use
             threading.Thread(target=following.follow, args=arguments, daemon=True).start()
         del verifier  # so that it is freed once another takes its place
         # The access log would hold whatever callers put in a URL.

@@ -1,4 +1,4 @@
-"""The commands that read signatures: verify, locate, enrol, score, serve and export."""
+"""The commands that read signatures: verify, locate, enrol, score, review and export."""
 
 import json
 import logging

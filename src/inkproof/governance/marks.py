@@ -1,9 +1,11 @@
-"""Mark a picture with hashes of what it shows, so that `inkproof forget` can find it."""
+"""The marks by which inkproof knows its own pages, and whose signatures its pictures show."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from inkproof.files import bytes_digest, file_digest
+
+PAGE_MARK = b'<meta name="generator" content="inkproof">'  # in the head of each page that inkproof writes
 
 
 def name_mark(name: str) -> str:

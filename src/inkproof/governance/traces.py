@@ -16,7 +16,7 @@ from inkproof.data.manifest import MANIFEST, read_manifest
 from inkproof.data.prepared import AUDITED, SPLIT_IMAGES
 from inkproof.data.tables import restored, write_table
 from inkproof.files import MAX_FILE_BYTES, file_digest, replacing
-from inkproof.governance.marks import name_mark
+from inkproof.governance.marks import PAGE_MARK, name_mark
 from inkproof.verifier.enrolment import holds_an_enrolment
 from inkproof.workspace import paths
 
@@ -33,9 +33,7 @@ class Traces:
     names: set[str]
     scans: set[str]  # their SHA-256
     derived: list[Path] = field(default_factory=list)  # the pipeline's arrays, pairs and scores
-    loose: list[Path] = field(
-        default_factory=list
-    )  # copies of the scans, their enrolment, and our pages that show them
+    loose: list[Path] = field(default_factory=list)  # copies of the scans, their enrolment, our pages and pictures
     tables: list[Path] = field(default_factory=list)  # scores and reviewed manifests, which lose the person's rows
     others: list[Path] = field(default_factory=list)  # the user's own files that mention the name, and are left alone
 
@@ -81,7 +79,7 @@ class Traces:
             self.others.append(path)
         elif path.stat().st_size <= MAX_FILE_BYTES and b"\0" not in (data := path.read_bytes())[:4096]:
             text = data.decode(errors="replace")
-            if b'<meta name="generator" content="inkproof">' in data[:400]:
+            if PAGE_MARK in data[:400]:
                 shown = "|".join(
                     f'"writer": {re.escape(json.dumps(name))}|[ /]{re.escape(name)}/' for name in self.names
                 )
