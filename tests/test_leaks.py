@@ -82,3 +82,11 @@ def test_forget_finds_a_picture_of_the_person_and_of_nobody_else(workspace, scan
         options = ["--reference", scans / name / "genuine", "--explain", f"why-{name[-1]}.png", query]
         inkproof("verify", "--model", model_folder, *options, status=1)
     assert Traces.find("bank", {"writer-00000"}, set()).loose == [Path("why-0.png")]
+
+
+def test_forgetting_a_numbered_writer_spares_rows_with_that_page_or_case_number(workspace):
+    header, end = "case,reference,query,page,score,decision,reason,model,error\n", ",0.5,review,,m,\n"
+    kept, theirs = f"1,2.enrolment,a.png,1{end}", f"7,1,b.png,{end}8,1.enrolment,c.png,{end}"
+    Path("scores.csv").write_text(header + kept + theirs)
+    Traces.find("bank", {"1"}, set()).remove()
+    assert Path("scores.csv").read_text() == header + kept

@@ -6,8 +6,9 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 from typing import Self
 
@@ -22,6 +23,7 @@ from inkproof.workspace import paths
 
 _NOT_SEARCHED = {".git", ".dvc", ".inkproof", ".venv", "data", "models", "reports", "mlruns"}
 _FIGURES = {"history.csv", *(path.name for path in paths.Reports("", "").roc.values())}  # tables that name nobody
+_COLUMN_FOR_PEOPLE = r"(?i)\ufeff?(writer|signer|signatory|ref|matched)"
 _TABLE_OF_OURS = rb"(\xef\xbb\xbf)?(path,writer,label,box,page\n|[^\n]*,score,decision,reason,model,error)"
 
 
@@ -50,7 +52,7 @@ class Traces:
             found._sort(path)
         for path in {*Path("reports", dataset).rglob("*.csv")} - {*found.derived}:  # of a stage that the user added
             with path.open(encoding="utf-8", errors="replace") as file:
-                found.others += [path] * (path.name not in _FIGURES and any(map(found._is_their_row, csv.reader(file))))
+                found.others += [path] * (path.name not in _FIGURES and found._has_their_row(file))
         return found
 
     def remove(self) -> None:
@@ -66,7 +68,7 @@ class Traces:
             rows = list(csv.reader(io.StringIO(path.read_text(encoding="utf-8"))))
             with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
                 csv.writer(file, lineterminator="\n").writerows(
-                    rows[:1] + [r for r in rows[1:] if not self._is_their_row(r)]
+                    rows[:1] + [r for r in rows[1:] if not self._is_their_row(rows[0], r)]
                 )
         self._forget_git_rules()
 
@@ -85,7 +87,7 @@ class Traces:
                 )
                 self.loose += [path] * bool(re.search(shown, text))
             elif re.match(_TABLE_OF_OURS, data):
-                self.tables += [path] * any(map(self._is_their_row, csv.reader(io.StringIO(text))))
+                self.tables += [path] * self._has_their_row(io.StringIO(text))
             elif path.suffix.lower() in (".csv", ".tsv", ".txt", ".json") and any(name in text for name in self.names):
                 self.others.append(path)
 
@@ -100,8 +102,16 @@ class Traces:
         parts = PurePosixPath(path.replace("\\", "/"))
         return not self.names.isdisjoint([*parts.parts, parts.name.removesuffix(".enrolment")])
 
-    def _is_their_row(self, cells: list[str]) -> bool:
-        return any(self._is_named(restored(cell)) for cell in cells)
+    def _has_their_row(self, lines: Iterable[str]) -> bool:
+        header = next(rows := csv.reader(lines), [])
+        return any(self._is_their_row(header, row) for row in rows)
+
+    def _is_their_row(self, header: list[str], cells: list[str]) -> bool:
+        """A bare number names a writer only in a column for people. Elsewhere it may be a page or a case number."""
+        return any(
+            self._is_named(restored(cell)) and (not cell.isdecimal() or re.match(_COLUMN_FOR_PEOPLE, title.strip()))
+            for title, cell in zip_longest(header, cells, fillvalue="")
+        )
 
     def _remove_from_raw(self, folder: Path) -> None:
         """The manifest changes last, so that a killed run finds the files again."""
