@@ -3,34 +3,35 @@
 import multiprocessing
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import chain, pairwise
+from operator import length_hint
 
 import cv2
 import torch
 from tqdm import tqdm
 
 from inkproof.allocator import keep_a_little_freed_memory
+from inkproof.process import usable_cores
 
-WORKERS = min(os.cpu_count() or 1, 8)  # a pod sees all of its node's cores
+WORKERS = min(usable_cores(), 8)
 WORTH_PROCESSES = 1000  # items: processes take a second to start, and threads spend a third of theirs on the GIL
-ITEMS_A_TASK, ITEMS_A_ROUND = 16, 512
+ITEMS_A_TASK, TASKS_AHEAD = 16, 8 * WORKERS
 
 
 def on_all_cores[Item, Result](
-    work: Callable[[Item], Result], items: Sequence[Item], title: str, threads: bool = False
+    work: Callable[[Item], Result], items: Iterable[Item], title: str, threads: bool = False, total: int = 0
 ) -> Iterator[Result]:
-    """Map `work` over the items in parallel, and yield the results in order.
+    """Map `work` over the items in parallel, a little ahead of the caller, and yield the results in order.
 
-    It runs at most two rounds ahead of the caller. `work` must be picklable, unless it runs in `threads`.
+    `work` must be picklable, unless it runs in `threads`. The `total` is for items that have no length.
     """
-    with _pool(threads or len(items) < WORTH_PROCESSES) as pool:
-        starts = range(0, len(items), ITEMS_A_ROUND)
-        rounds = (pool.map(work, items[at : at + ITEMS_A_ROUND], chunksize=ITEMS_A_TASK) for at in starts)
-        results = chain.from_iterable(current for current, _ in pairwise(chain(rounds, [iter(())])))
-        yield from tqdm(results, title, len(items), disable=None)
+    total = length_hint(items, total)
+    with _pool(threads or total < WORTH_PROCESSES) as pool:
+        yield from tqdm(
+            pool.map(work, items, chunksize=ITEMS_A_TASK, buffersize=TASKS_AHEAD), title, total, disable=None
+        )
 
 
 @contextmanager

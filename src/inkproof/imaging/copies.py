@@ -1,9 +1,10 @@
 """Recognise a copy of a signature, or of a part of it. Nobody signs twice along the same lines.
 
-One sketch is bent onto the other by a smooth warp, which undoes a photograph's perspective or a deliberate bend, but
+One thumbnail is bent onto the other by a smooth warp, which undoes a photograph's perspective or a deliberate bend, but
 not the differences from letter to letter that a hand makes.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +15,7 @@ from inkproof.imaging.decode import Pixels
 from inkproof.imaging.thumbnails import THUMBNAIL, thumbnail
 
 EXACT = 0.955  # the correlation that a hand does not reach
+HOPELESS = 0.78  # copies are above this after the first round of alignment
 PART = 0.45  # the share of the ink that counts as a part
 KNOTS = (4, 7)  # of the warp, down and across
 OVERLAY_ZOOM, _TINTS = 4, ((0, 0.45, 0.7), (0.84, 0.37, 0))
@@ -28,9 +30,28 @@ class Agreement(NamedTuple):
 
 
 def agreement(first: Pixels, second: Pixels) -> Agreement:
-    """Align two thumbnails, and measure how closely their lines coincide."""
-    one, other = (_detail(image) for image in (first, _warped(second, _alignment(second, first))))
-    products, own, others = (np.cumsum([0, *(a * b).sum(0)]) for a, b in ((one, other), (one, one), (other, other)))
+    """Align two thumbnails, and measure how closely their lines coincide. It stops early if they are far apart."""
+    lines = _detail(first)
+    for _, warped in _alignments(second, first):
+        if (found := _correlations(lines, _detail(warped))).best_part < HOPELESS:
+            break
+    return found
+
+
+def overlay(reference: Pixels, query: Pixels) -> Pixels:
+    """Draw levelled ink in RGB, with the reference bent onto the query: blue for it, orange for the query."""
+    size = (OVERLAY_ZOOM * THUMBNAIL[0], OVERLAY_ZOOM * THUMBNAIL[1])
+    *_, (moves, _) = _alignments(thumbnail(reference), thumbnail(query))
+    moves = cv2.resize(moves, size[::-1]) * OVERLAY_ZOOM
+    layers = _warped(thumbnail(reference, size), moves), thumbnail(query, size)
+    blue, orange = (1 - ink[..., None] / 255 * (1 - np.array(tint)) for ink, tint in zip(layers, _TINTS, strict=True))
+    return np.asarray(255 * blue * orange, np.uint8)
+
+
+def _correlations(one: NDArray[np.float32], other: NDArray[np.float32]) -> Agreement:
+    products, own, others = (
+        np.append(0, (a * b).sum(0)).cumsum() for a, b in ((one, other), (one, one), (other, other))
+    )
     # Each part is a run of columns.
     starts = np.flatnonzero(own <= (1 - PART) * own[-1])
     ends = own.searchsorted(own[starts] + PART * own[-1]).clip(max=len(own) - 1)
@@ -40,22 +61,13 @@ def agreement(first: Pixels, second: Pixels) -> Agreement:
     return Agreement(float(correlations[0]), float(correlations.max()))
 
 
-def overlay(reference: Pixels, query: Pixels) -> Pixels:
-    """Draw levelled ink in RGB, with the reference bent onto the query: blue for it, orange for the query."""
-    size = (OVERLAY_ZOOM * THUMBNAIL[0], OVERLAY_ZOOM * THUMBNAIL[1])
-    moves = cv2.resize(_alignment(thumbnail(reference), thumbnail(query)), size[::-1]) * OVERLAY_ZOOM
-    layers = _warped(thumbnail(reference, size), moves), thumbnail(query, size)
-    blue, orange = (1 - ink[..., None] / 255 * (1 - np.array(tint)) for ink, tint in zip(layers, _TINTS, strict=True))
-    return np.asarray(255 * blue * orange, np.uint8)
-
-
 def _warped(image: Pixels, moves: np.ndarray) -> Pixels:
     places = np.indices(image.shape, np.float32)[::-1].transpose(1, 2, 0)
     return np.asarray(cv2.remap(image, np.ascontiguousarray(places + moves), None, cv2.INTER_LINEAR))
 
 
-def _alignment(moving: Pixels, fixed: Pixels) -> NDArray[np.float32]:
-    """Return each pixel's move: measure the optical flow on the ink, fit the smooth warp to it, and repeat."""
+def _alignments(moving: Pixels, fixed: Pixels) -> Iterator[tuple[np.ndarray, Pixels]]:
+    """Yield each pixel's move and the moved image, after each round of fitting a smooth warp to the optical flow."""
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
     flow.setFinestScale(1)
     flow.setPatchStride(3)
@@ -72,7 +84,7 @@ def _alignment(moving: Pixels, fixed: Pixels) -> NDArray[np.float32]:
             warp = np.linalg.solve(weighted @ basis + stiffness, weighted @ moves)
             weights = 1 / (1 + ((basis @ warp - moves) ** 2).sum(1) / blur**2)
         warped = _warped(moving, field := (_WARPS @ warp).reshape(*THUMBNAIL, 2))
-    return np.asarray(field)
+        yield field, warped
 
 
 def _blurred(image: np.ndarray, sigma: float) -> NDArray[np.float32]:

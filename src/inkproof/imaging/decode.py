@@ -102,6 +102,7 @@ def _opened(data: bytes, page: int | None) -> Image.Image:
     # Other formats' further frames are previews, depth maps or animation.
     if index := _page_index(page, getattr(image, "n_frames", 1) if image.format == "TIFF" else 1):
         image.seek(index)
+    image.draft("L", None)  # a JPEG's colours are then not decoded at all
     return image
 
 
@@ -142,7 +143,7 @@ def _grey(image: Image.Image) -> Pixels:
     if image.mode.startswith(("I", "F")):  # Pillow's own conversion clips deep images instead of scaling them
         return _as_bytes(np.asarray(image))
     if not image.has_transparency_data:
-        return np.asarray(image.convert("L"))
+        return np.asarray(image if image.mode == "L" else image.convert("L"))
     layer = image if image.mode == "RGBA" else image.convert("RGBA")
     opacity, tones = np.asarray(layer.getchannel("A")), np.asarray(layer.convert("L"))
     is_mostly_clear = 2 * cv2.countNonZero(opacity) < opacity.size

@@ -8,8 +8,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
+from inkproof.cores import on_all_cores
 from inkproof.data import spreadsheets
 from inkproof.data.columns import PLACE, box_text, plain
 from inkproof.data.tables import inert
@@ -51,15 +50,9 @@ def score_csv(verifier: Verifier, pairs: Path, out: Path) -> Counter[str]:
     ):
         judge, table = _Judge(caching, pairs.parent), csv.writer(file, lineterminator="\n")
         table.writerow([*(inert(f"input_{t}" if t.casefold() in ADDED else t) for t in titles), *ADDED])
-        for row in tqdm(_rows(pairs), "score", total, unit="row", disable=None):
-            try:
-                verdict = judge(row)
-                result = [repr(verdict.score), verdict.decision, verdict.reason, verdict.model, ""]
-                result += [verdict.code, ",".join(map(str, verdict.box)), "; ".join(verdict.matched)]
-            except InputError as error:
-                result = ["", "", "", verifier.identity, str(error), error.code, "", ""]
-            counts[result[1] or "error"] += 1
-            table.writerow(map(inert, row.cells[: len(titles)] + result))
+        for cells in on_all_cores(judge.output_row, _rows(pairs), "score", threads=True, total=total):
+            counts[cells[len(titles) + 1] or "error"] += 1
+            table.writerow(map(inert, cells))
     return counts
 
 
@@ -104,7 +97,17 @@ class _Judge:
         self.verifier, self.folder = verifier, folder
         self.signer, self.query = lru_cache(RECENT_SIGNERS)(self._signer), lru_cache(RECENT_QUERIES)(self._query)
 
-    def __call__(self, row: spreadsheets.Row) -> Verdict:
+    def output_row(self, row: spreadsheets.Row) -> list[str]:
+        """Return a row's own cells, followed by the `ADDED` ones."""
+        try:
+            verdict = self._verdict(row)
+            result = [repr(verdict.score), verdict.decision, verdict.reason, verdict.model, ""]
+            result += [verdict.code, ",".join(map(str, verdict.box)), "; ".join(verdict.matched)]
+        except InputError as error:
+            result = ["", "", "", self.verifier.identity, str(error), error.code, "", ""]
+        return row.cells[: len(row.titles)] + result
+
+    def _verdict(self, row: spreadsheets.Row) -> Verdict:
         cells = row.by_name()
         if row.overflows:
             raise InputError(

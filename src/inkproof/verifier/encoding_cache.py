@@ -2,6 +2,7 @@
 
 import pickle
 import sqlite3
+import threading
 import zlib
 from collections.abc import Callable
 from typing import Self
@@ -17,7 +18,8 @@ class EncodingCache:
     def __init__(self) -> None:
         # With no name, SQLite spills to a private file that is unlinked at once: not even a kill leaves it behind,
         # and nobody else can write what is unpickled.
-        self._database = sqlite3.connect("")
+        self._database = sqlite3.connect("", check_same_thread=False)
+        self._lock = threading.Lock()
         self._database.execute("CREATE TABLE scans (key TEXT PRIMARY KEY, candidates BLOB)")
 
     def __enter__(self) -> Self:
@@ -31,12 +33,15 @@ class EncodingCache:
         if not isinstance(scan.source, bytes):
             return make()
         key = digest(bytes_digest(scan.source), scan.box, scan.page)
-        if row := self._database.execute("SELECT candidates FROM scans WHERE key = ?", [key]).fetchone():
+        with self._lock:
+            row = self._database.execute("SELECT candidates FROM scans WHERE key = ?", [key]).fetchone()
+        if row:
             return list(pickle.loads(zlib.decompress(row[0])))
         candidates, packer = make(), zlib.compressobj(strategy=zlib.Z_RLE)  # quick, and enough for blank paper
         packed = packer.compress(pickle.dumps(candidates)) + packer.flush()
         try:
-            self._database.execute("INSERT INTO scans VALUES (?, ?)", [key, packed])
+            with self._lock:
+                self._database.execute("INSERT OR IGNORE INTO scans VALUES (?, ?)", [key, packed])
         except sqlite3.OperationalError as error:  # not one row's fault, so not an InputError
             raise OSError(f"the temporary folder cannot hold the encoded images; TMPDIR chooses it: {error}") from error
         return candidates
