@@ -86,7 +86,11 @@ def test_forget_finds_a_picture_of_the_person_and_of_nobody_else(workspace, scan
 
 def test_forgetting_a_numbered_writer_spares_rows_with_that_page_or_case_number(workspace):
     header, end = "case,reference,query,page,score,decision,reason,model,error\n", ",0.5,review,,m,\n"
-    kept, theirs = f"1,2.enrolment,a.png,1{end}", f"7,1,b.png,{end}8,1.enrolment,c.png,{end}"
+    kept, theirs = (
+        f"1,2.enrolment,a.png,1{end}2,1/2/genuine,day/1/x.png,{end}",
+        f"7,1,b.png,{end}8,1.enrolment,c.png,{end}",
+    )
+    theirs += f"9,scans/1/genuine/4.png,d.png,{end}"
     Path("scores.csv").write_text(header + kept + theirs)
     Traces.find("bank", {"1"}, set()).remove()
     assert Path("scores.csv").read_text() == header + kept

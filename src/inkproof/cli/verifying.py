@@ -71,7 +71,7 @@ def verify(
             raise
         if explain:
             (mark := PngInfo()).add_text("Software", "inkproof")
-            mark.add_text("inkproof.marks", marks_of([query, *reference]))
+            mark.add_text("inkproof.marks", marks_of(query, reference))
             with replacing(explain, private=True) as partial:
                 verifier.explain(scan, reference).save(partial, "PNG", pnginfo=mark)
     if as_json:

@@ -17,7 +17,7 @@ from inkproof.data.manifest import MANIFEST, read_manifest
 from inkproof.data.prepared import AUDITED, SPLIT_IMAGES
 from inkproof.data.tables import restored, write_table
 from inkproof.files import MAX_FILE_BYTES, file_digest, replacing
-from inkproof.governance.marks import PAGE_MARK, name_mark
+from inkproof.governance.marks import PAGE_MARK, name_mark, names_in
 from inkproof.verifier.enrolment import holds_an_enrolment
 from inkproof.workspace import paths
 
@@ -65,11 +65,10 @@ class Traces:
         for path in self.loose:
             _delete_with_empty_folders(path, Path())
         for path in self.tables:
-            rows = list(csv.reader(io.StringIO(path.read_text(encoding="utf-8"))))
+            header, *rows = csv.reader(io.StringIO(path.read_text(encoding="utf-8")))
+            kept = [row for row in rows if not self._is_their_row(header, row)]
             with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-                csv.writer(file, lineterminator="\n").writerows(
-                    rows[:1] + [r for r in rows[1:] if not self._is_their_row(rows[0], r)]
-                )
+                csv.writer(file, lineterminator="\n").writerows([header, *kept])
         self._forget_git_rules()
 
     def _sort(self, path: Path) -> None:
@@ -94,9 +93,7 @@ class Traces:
     def _is_their_picture(self, path: Path) -> bool:
         with path.open("rb") as file:
             marks = re.search(rb"tEXtinkproof\.marks\0((?:[0-9a-f]{64} ?)+)", file.read(1 << 16))
-        return marks is not None and not {*self.scans, *map(name_mark, self.names)}.isdisjoint(
-            marks[1].decode().split()
-        )
+        return bool(marks and {*self.scans, *map(name_mark, self.names)}.intersection(marks[1].decode().split()))
 
     def _is_named(self, path: str) -> bool:
         parts = PurePosixPath(path.replace("\\", "/"))
@@ -107,9 +104,8 @@ class Traces:
         return any(self._is_their_row(header, row) for row in rows)
 
     def _is_their_row(self, header: list[str], cells: list[str]) -> bool:
-        """A bare number names a writer only in a column for people. Elsewhere it may be a page or a case number."""
         return any(
-            self._is_named(restored(cell)) and (not cell.isdecimal() or re.match(_COLUMN_FOR_PEOPLE, title.strip()))
+            self.names & names_in(restored(cell), bool(re.match(_COLUMN_FOR_PEOPLE, title.strip())))
             for title, cell in zip_longest(header, cells, fillvalue="")
         )
 
