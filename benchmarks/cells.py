@@ -16,7 +16,7 @@ from typing import Any
 
 import torch
 
-from benchmarks import accuracy, reproduction, results
+from benchmarks import accuracy, pens, reproduction, results
 from inkproof import process
 from inkproof.allocator import keep_freed_memory
 from inkproof.bundle import lineage
@@ -49,6 +49,7 @@ class Cell:
     settings: Settings  # with one model
     left_out: list[Cell] = field(default_factory=list)  # datasets that the model is also tested on
     parent: Cell | None = None  # to fine-tune
+    with_pens: bool = False  # also measure it with the pens visible
 
     @property
     def model(self) -> str:
@@ -118,14 +119,19 @@ def measure(cell: Cell, threads: int) -> list[dict[str, Any]]:
     keep_freed_memory()
     torch.set_num_threads(threads)
     (model, progress), resamples = train(cell), cell.settings.evaluate.resamples
-    own, _ = assess(model, cell.prepared, resamples)
-    rows = accuracy.rows(cell.key, own.test, own.validation if own.protocol == "strict" else None)
-    for each in cell.extra_datasets:
-        other, _ = assess(with_thresholds_from(each.prepared, model), each.prepared, resamples)
-        rows += accuracy.rows(cell.key_on(each), other.test, other.validation)
-    for each in cell.left_out:
-        scored = score_split(encode_split(model.network, each.prepared, TEST), each.prepared, TEST)
-        rows += accuracy.rows(cell.key_on(each), SplitFigures(**dict(figures(scored, own.threshold, resamples))), None)
+    rows, threshold = [], 0.5
+    for each in cell.tested:
+        data, key = each.prepared, cell.key_on(each)
+        if each in cell.left_out:
+            test = score_split(encode_split(model.network, data, TEST), data, TEST)
+            rows += accuracy.rows(key, SplitFigures(**dict(figures(test, threshold, resamples))), None)
+        else:
+            found, scored = assess(model if each is cell else with_thresholds_from(data, model), data, resamples)
+            test, threshold = scored[TEST], found.threshold if each is cell else threshold
+            rows += accuracy.rows(key, found.test, found.validation if found.protocol == "strict" else None)
+        if cell.with_pens:
+            seeing = pens.figures_with_pens(model.network, data, pens.cues_of(each.dataset), test, resamples)
+            rows += accuracy.rows(key | {"variant": f"{key['variant']} pens_visible=True"}, seeing, None)
     return [row | accuracy.cost(progress.seconds, best_device().type) for row in rows]
 
 
@@ -185,6 +191,8 @@ def run_missing(cells: Iterable[Cell], options: argparse.Namespace) -> None:
         for cell in missing.values():
             for each in cell.tested + (cell.parent.tested if cell.parent else []):
                 ensure_arrays(each.dataset, each.settings, options.archives)
+                if cell.with_pens:
+                    pens.cues_of(each.dataset)
         if options.arrays_only:
             return
         failed = run_all(missing, options.jobs, options.commit)

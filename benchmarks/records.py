@@ -7,47 +7,34 @@ A host without the hub needs `huggingface_hub`, and a copy of its cache with the
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import product
 from typing import Any
 
 from benchmarks import papers
 from benchmarks.cells import Cell, parser, run_missing
-from inkproof.settings import PROFILES, Settings
+from inkproof.settings import Settings
 
 FINE_TUNING: dict[str, Any] = {"steps": 150, "validations": 1}
 # With one validation the last weights are kept, so no forgery has a say in them.
 GENUINE_ONLY: dict[str, Any] = {"genuine_per_writer": 6, "forged_per_writer": 0, "validations": 1}
 
 
-def cell(
-    dataset: str,
-    *left_out: Cell,
-    seed: int,
-    fold: int = 0,
-    parent: Cell | None = None,
-    sees_pens: bool = False,
-    **train: Any,
-) -> Cell:
+def cell(dataset: str, *left_out: Cell, seed: int, fold: int = 0, parent: Cell | None = None, **train: Any) -> Cell:
     split = {"seed": seed} | ({"folds": papers.CEDAR_FOLDS, "fold": fold} if fold else {})
-    settings: dict[str, Any] = {"models": ["inknet"], "split": split, "inknet": {"train": train}}
-    if sees_pens:
-        settings["inknet"] = {"profile": "pens", "pen_cues": True, "train": {"pen_variation": 0} | train}
-        settings["preprocess"] = {"pens": PROFILES["wide"] | {"even_tone": False}}
-    return Cell(dataset, Settings.model_validate(settings), list(left_out), parent)
+    settings = Settings.model_validate({"models": ["inknet"], "split": split, "inknet": {"train": train}})
+    return Cell(dataset, settings, list(left_out), parent, with_pens=True)
 
 
 def cells(seeds: list[int]) -> Iterator[Cell]:
     folds = range(1, papers.CEDAR_FOLDS + 1)
-    for seed, sees_pens in product(seeds, (False, True)):
-        on = partial(cell, seed=seed, sees_pens=sees_pens)
+    for seed in seeds:
+        on = partial(cell, seed=seed)
         joint = on("bhsig-h", *(on("cedar", fold=fold) for fold in folds), also_on=["bhsig-b", "utsig"])
         yield joint
+        yield from (on("cedar", fold=fold, parent=joint, **FINE_TUNING) for fold in folds)
         yield on("bhsig-b", on("bhsig-h"))
         yield on("bhsig-h", on("bhsig-b"))
         yield on("utsig")
-        if not sees_pens:
-            yield on("bhsig-h", also_on=["bhsig-b"], **GENUINE_ONLY)
-        yield from (on("cedar", fold=fold, parent=joint, **FINE_TUNING) for fold in folds)
+        yield on("bhsig-h", also_on=["bhsig-b"], **GENUINE_ONLY)
 
 
 def main() -> None:

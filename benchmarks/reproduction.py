@@ -102,7 +102,7 @@ def inknet() -> str:
             if not one.empty:
                 recipe = "0.5.0's" if "learning_rate" in one.variant.iloc[0] else "default"
                 others = [mean(one, "eer_random"), mean(five, "eer_skilled"), mean(one, "stranger_eer")]
-                with_pens = strict_runs(dataset, trained_on, 1, {"pen_cues": True, "even_tone": False})
+                with_pens = strict_runs(dataset, trained_on, 1, {"pens_visible": True})
                 rows.append([task, papers.NAMES[dataset], recipe, skilled(one), *others, skilled(with_pens)])
     return "\n".join(table(rows))
 

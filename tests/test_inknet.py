@@ -14,8 +14,6 @@ from inkproof.config import TrainConfig
 from inkproof.data.prepared import ImageSet
 from inkproof.errors import InputError
 from inkproof.models.architectures.inknet import InknetConfig, best_matches
-from inkproof.models.catalog import build
-from inkproof.models.inference import as_input
 from inkproof.models.pretrained import download, load_backbone
 from inkproof.models.resnet import ResNet
 from inkproof.settings import Settings, resolve
@@ -138,17 +136,6 @@ def test_each_reference_meets_only_so_many_strangers():
     settings = TrainConfig(genuine_per_writer=3, forged_per_writer=0, strangers_per_reference=2)
     batch = Batches([ImageSet(np.zeros((12, 1, 1), np.uint8), images)], settings, CPU).draw(np.random.default_rng(0))
     assert batch.references[batch.kinds == 2].bincount().tolist() == [2] * 12 and (batch.kinds == 0).sum() == 24
-
-
-def test_pen_cues_count_against_a_signature_only_when_they_are_asked_for(data):
-    ink = as_input(torch.from_numpy(data.pixels[:2]))
-    blind, seeing = (build(InknetConfig(pen_cues=cues), CPU).eval() for cues in (False, True))
-    seeing.load_state_dict(blind.state_dict(), strict=False)
-    same, paler = (
-        [model.compare(model.encode(ink), model.encode(tone * ink)) for model in (blind, seeing)] for tone in (1, 0.5)
-    )
-    torch.testing.assert_close(*same)
-    assert (paler[1] < paler[0] - 0.5).all()
 
 
 def test_ranking_compares_only_pairs_of_one_reference():

@@ -11,7 +11,6 @@ from torch.optim.swa_utils import update_bn
 from inkproof.config import ModelConfig
 from inkproof.models.base import START_BATCH, SignatureModel
 from inkproof.models.catalog import register
-from inkproof.models.pens import PEN_CUES, pen_cues
 from inkproof.models.pretrained import BACKBONE, load_backbone
 from inkproof.models.resnet import CHANNELS, STRIDE, ResNet
 
@@ -43,7 +42,6 @@ class InknetConfig(ModelConfig):
 
     profile: str = "wide"
     backbone: Annotated[str, Field(min_length=1)] | None = BACKBONE
-    pen_cues: bool = False
 
 
 @register("inknet", InknetConfig)
@@ -58,16 +56,15 @@ class InkNet(SignatureModel):
         self.fine, self.coarse = (nn.Conv2d(channels, DESCRIPTOR, 1, bias=False) for channels in CHANNELS)
         self.centre = nn.Parameter(torch.zeros(DESCRIPTOR, 1, 1))
         self.even_odds = nn.Parameter(torch.tensor(EVEN_ODDS))
-        self.pen_weights = nn.Parameter(torch.full((PEN_CUES,), 0.02)) if config.pen_cues else None
         self.register_load_state_dict_pre_hook(_upgrade_format_4)  # type: ignore[no-untyped-call]
 
     def load_pretrained(self, source: str) -> None:
         """Load a ResNet-18 into the backbone."""
         load_backbone(self.backbone, source)
 
-    def portable_key(self) -> float | None:
-        """Return the norm of the backbone's first layer, which no training changes, unless pens are compared."""
-        return float(self.backbone.conv1.weight.norm()) if self.pen_weights is None else None
+    def portable_key(self) -> float:
+        """Return the norm of the backbone's first layer, which no training changes."""
+        return float(self.backbone.conv1.weight.norm())
 
     def logit_offset(self) -> float:
         """Return what this network subtracts from every logit, beyond what a new one does."""
@@ -94,15 +91,12 @@ class InkNet(SignatureModel):
         self.even_odds.add_((self(ink[: 2 * START_BATCH]).mean() - STRANGERS_LOGIT) / LOGITS_PER_COSINE)
 
     def encode(self, ink: Tensor) -> Tensor:
-        """Return, for each cell of each image, a unit descriptor, its share of the ink, and any cues of the pen."""
+        """Return, for each cell of each image, a unit descriptor and its share of the ink."""
         fine, coarse = self.backbone(ink)
         context = F.interpolate(self.coarse(coarse).to(ink.dtype), fine.shape[2:], mode="bilinear")
         descriptors = F.normalize(self.fine(fine) + context - self.centre)
         mass = _ink_mass(ink)
-        parts = [descriptors, mass / mass.sum((2, 3), keepdim=True)]
-        if self.pen_weights is not None:
-            parts.append(pen_cues(ink)[..., None, None].expand(-1, -1, *mass.shape[2:]))
-        return torch.cat(parts, 1).permute(0, 2, 3, 1).contiguous()
+        return torch.cat([descriptors, mass / mass.sum((2, 3), keepdim=True)], 1).permute(0, 2, 3, 1).contiguous()
 
     def compare(self, reference: Tensor, query: Tensor) -> Tensor:
         """Return a logit for how well each image's cells find their like in the other.
@@ -114,11 +108,7 @@ class InkNet(SignatureModel):
         likeness = (forth[:, None] @ first_ink + back[:, None] @ second_ink) / 2
         # A signature whose cells all look alike is easy to match by chance, so it must be matched more closely.
         monotony = (first_ink.mT @ first).square().sum(2, keepdim=True)
-        logits = LOGITS_PER_COSINE * (likeness - MONOTONY_WEIGHT * monotony - self.even_odds).flatten(1)
-        if self.pen_weights is None:
-            return logits
-        differences = (reference[:, 0, 0, -PEN_CUES:] - query[:, 0, 0, -PEN_CUES:]).abs()
-        return logits - LOGITS_PER_COSINE * differences @ self.pen_weights.abs()[:, None]
+        return LOGITS_PER_COSINE * (likeness - MONOTONY_WEIGHT * monotony - self.even_odds).flatten(1)
 
     def style(self, ink: Tensor, features: Tensor) -> Tensor:
         """Return the mean descriptor of the ink."""
@@ -160,7 +150,7 @@ def _upgrade_format_4(module: nn.Module, weights: dict[str, Tensor], prefix: str
 def _cells(features: Tensor) -> tuple[Tensor, Tensor]:
     """Split features into (images, cells, descriptor) and (images, cells, share of the ink)."""
     cells = features.flatten(1, 2)
-    return cells[..., :DESCRIPTOR], cells[..., DESCRIPTOR : DESCRIPTOR + 1]
+    return cells[..., :DESCRIPTOR], cells[..., DESCRIPTOR:]
 
 
 def _detours(features: Tensor) -> Tensor:

@@ -59,7 +59,6 @@ inknet:
   start_from: null
   # A ResNet-18 on the Hugging Face hub, the path of its .safetensors file, or null for random weights.
   backbone: timm/resnet18.tv_in1k@bbd144b3e5565108aad885f145491d11bc6ce807
-  pen_cues: false  # true also compares the pens, which only public datasets reward
   train:  # these override `train` below, even if you delete them here
     writers_per_batch: 4
     genuine_per_writer: 4
