@@ -37,9 +37,7 @@ class OperatingPoint:
     caveats: list[str]  # what every verdict must state
     is_portable: bool = False
     domain: Domain | None = None
-    on_fringe: OperatingPoint | None = (
-        None  # what else a signer on the domain's fringe must pass; with none, they cannot
-    )
+    on_fringe: OperatingPoint | None = None  # a signer on the domain's fringe must pass this too; None passes nobody
 
     @classmethod
     def of(cls, rates: list[float], level: Level, max_far: float, max_frr: float, tries: int = 1) -> Self:
@@ -132,15 +130,12 @@ class DecisionRules:
 
     def outcomes(self, reference_sets: ReferenceSets, scores: Scores) -> NDArray[np.str_]:
         """Return the decision of each reference set on each query, with the calibration that suits that set."""
-        decisions, familiar = (
-            np.full((len(reference_sets.members), scores.shape[1]), REVIEW, "U7"),
-            self.is_familiar(reference_sets),
-        )
+        decisions = np.full((len(reference_sets.members), scores.shape[1]), REVIEW, "U7")
+        familiar = self.is_familiar(reference_sets)
         for is_familiar in set(familiar.tolist()):
             if operating_point := self.operating_point(reference_sets.size, is_familiar):
-                decisions[familiar == is_familiar] = operating_point.outcomes(reference_sets, scores)[
-                    familiar == is_familiar
-                ]
+                chosen = familiar == is_familiar
+                decisions[chosen] = operating_point.outcomes(reference_sets, scores)[chosen]
         return decisions
 
 

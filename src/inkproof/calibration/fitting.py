@@ -120,10 +120,7 @@ def _reference_counts(everyone: list[WriterTrials]) -> list[int]:
 
 def _lacks_forgeries(everyone: list[WriterTrials]) -> bool:
     forged = [each for each in with_more_than(_reference_counts(everyone)[-1], everyone) if SKILLED in each.queries]
-    images, people = (
-        sum(len(writer_trials.queries[SKILLED]) for writer_trials in forged),
-        {writer_trials.person for writer_trials in forged},
-    )
+    images, people = sum(len(each.queries[SKILLED]) for each in forged), {each.person for each in forged}
     return images < ENOUGH_FORGERIES or len(people) < ENOUGH_FORGED_PEOPLE
 
 

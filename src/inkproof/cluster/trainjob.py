@@ -108,16 +108,10 @@ def run_to_the_end(
 
 class _TrainJob:
     def __init__(self, wanted: dict[str, Any], namespace: str) -> None:
-        api, place, self.name = (
-            client.CustomObjectsApi(),
-            (GROUP, VERSION, namespace, PLURAL),
-            wanted["metadata"]["name"],
-        )
+        api, place = client.CustomObjectsApi(), (GROUP, VERSION, namespace, PLURAL)
+        self._wanted, self.name = wanted, wanted["metadata"]["name"]
         # Strictly, or the server would drop the fields that its Trainer lacks, the placement among them.
-        self._wanted, self._create = (
-            wanted,
-            partial(api.create_namespaced_custom_object, *place, field_validation="Strict"),
-        )
+        self._create = partial(api.create_namespaced_custom_object, *place, field_validation="Strict")
         self._get = partial(api.get_namespaced_custom_object, *place, self.name)
         self._delete = partial(api.delete_namespaced_custom_object, *place, self.name)
 

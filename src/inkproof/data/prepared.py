@@ -83,15 +83,8 @@ class PreparedDataset:
     @classmethod
     def load(cls, processed: Path, paired: Path, protocol: Protocol = "strict") -> PreparedDataset:
         """Load the outputs of the preprocess and pairs stages."""
-        pixels = map_images(processed / IMAGES)
-        return cls(
-            pixels,
-            *read_pairing(paired),
-            pd.read_csv(processed / STATISTICS_FILE),
-            protocol,
-            (),
-            read_origin(processed).layout == SYNTHETIC,
-        )
+        pixels, statistics = map_images(processed / IMAGES), pd.read_csv(processed / STATISTICS_FILE)
+        return cls(pixels, *read_pairing(paired), statistics, protocol, (), read_origin(processed).layout == SYNTHETIC)
 
     @property
     def train_images(self) -> pd.DataFrame:
@@ -110,9 +103,8 @@ class PreparedDataset:
 
     def borrow(self, other: PreparedDataset) -> ImageSet:
         """Return another dataset's training writers, without anyone who has an image in this one."""
-        return ImageSet(other.pixels, other.images_of(TRAIN)).without_people_in(
-            ImageSet(self.pixels, self.images).hashes
-        )
+        own_hashes = ImageSet(self.pixels, self.images).hashes
+        return ImageSet(other.pixels, other.images_of(TRAIN)).without_people_in(own_hashes)
 
     def images_of(self, split: str) -> pd.DataFrame:
         """Return the images of one split."""

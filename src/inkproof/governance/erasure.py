@@ -18,11 +18,8 @@ from inkproof.git import git
 from inkproof.governance.object_stores import Listing, Stores, listing_file, md5
 from inkproof.workspace import paths
 
-_OUR_TABLES = (
-    b"sha256,path,",
-    b"row,sha256,",
-    b"split,writer,reference,",
-)  # how manifests, audits, splits and scores start
+# How manifests, audits, splits and scores start.
+_OUR_TABLES = (b"sha256,path,", b"row,sha256,", b"split,writer,reference,")
 
 
 class Erasure(BaseModel):
@@ -108,11 +105,8 @@ class Search:
     def _derived_objects(self, folders: dict[str, Listing]) -> Iterator[str]:
         """Yield the arrays and tables that were made from the person's scans. The pipeline can make them again."""
         for name, listing in folders.items():
-            if any(
-                self.mentions_them(self.stores.read(listing[each]))
-                for each in (AUDITED, SPLIT_IMAGES)
-                if each in listing
-            ):
+            tables = (self.stores.read(listing[each]) for each in (AUDITED, SPLIT_IMAGES) if each in listing)
+            if any(map(self.mentions_them, tables)):
                 yield from [name, *(each for path, each in listing.items() if path != ORIGIN)]
         in_folders = {each for listing in folders.values() for each in listing.values()}
         for name in set().union(*(store.objects for store in self.stores.each)) - in_folders - folders.keys():

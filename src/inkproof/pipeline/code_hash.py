@@ -15,19 +15,8 @@ from typing import NamedTuple
 from inkproof.files import digest, file_digest
 
 # These cannot change what a stage writes. Settings count by their resolved values instead.
-_IGNORED = tuple(
-    f"inkproof.{name}."
-    for name in (
-        "allocator",
-        "errors",
-        "git",
-        "process",
-        "registry",
-        "settings",
-        "pipeline.fingerprint",
-        "pipeline.table",
-    )
-)
+_PLUMBING = ("allocator", "errors", "git", "process", "registry", "settings", "pipeline.fingerprint", "pipeline.table")
+_IGNORED = tuple(f"inkproof.{name}." for name in _PLUMBING)
 _DATA_SUFFIXES = (".json", ".html", ".safetensors")  # a module's data files bear its name
 _WHOLE, _ON_IMPORT = "*", ""  # in place of a name: all of a module, and its statements that define nothing
 

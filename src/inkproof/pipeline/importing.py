@@ -78,13 +78,13 @@ def import_dataset(name: str, location: Path, mode: Mode = "new", pattern: str |
         write_pipeline(load_params(paths.PARAMS))
         shutil.rmtree(work)
         unfinished.unlink(missing_ok=True)
-    log.info(_summary(source, layout, manifest, target))
+    log.info(_summary(source, layout, manifest, target, is_listed=bool(manifest_name)))
 
 
-def _summary(source: Source, layout: Layout, manifest: pd.DataFrame, target: Path) -> str:
+def _summary(source: Source, layout: Layout, manifest: pd.DataFrame, target: Path, is_listed: bool) -> str:
     lines = [f"Layout: {layout.name}", f"{target}: {describe(manifest)}"]
     lines.append(f"Writers: {some(sorted(set(manifest.writer)), 8)}")
-    left = set(source.files) - {entry.path for entry in layout.entries}
+    left = set() if is_listed else set(source.files) - {entry.path for entry in layout.entries}
     if suffixes := Counter(PurePosixPath(path).suffix.lower() or "without extension" for path in left):
         lines.append(f"Files not imported: {some(f'{count} {suffix}' for suffix, count in suffixes.most_common())}")
     if unskilled := sum(is_unskilled(entry.forgery_kind, layout.name) for entry in layout.entries):

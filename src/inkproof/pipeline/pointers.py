@@ -32,6 +32,5 @@ def note_match(dataset: str) -> None:
 
 
 def _state(dataset: str) -> str:
-    return digest(
-        file_digest(paths.pointer(dataset)), file_digest(paths.raw(dataset) / MANIFEST)
-    )  # it has every image's hash
+    """Return a hash of the pointer and the manifest, which has every image's hash."""
+    return digest(file_digest(paths.pointer(dataset)), file_digest(paths.raw(dataset) / MANIFEST))

@@ -71,10 +71,7 @@ def consider(version: ModelVersion, settings: Promote, inputs: PromotionInputs) 
 def _judge(
     seen: ChampionState, versions: dict[str, ModelVersion], number: str, settings: Promote, inputs: PromotionInputs
 ) -> tuple[str, str]:
-    from inkproof.evaluation.model_comparison import (
-        MIN_PEOPLE,
-        compare_models,
-    )
+    from inkproof.evaluation.model_comparison import MIN_PEOPLE, compare_models
 
     for other, version in versions.items():
         if _is_rolled_back(version) and version.tags.get(WEIGHTS_TAG) == versions[number].tags[WEIGHTS_TAG]:

@@ -5,6 +5,7 @@ from inkproof.data.pairs import FORGERY_KINDS, RANDOM, SKILLED
 from inkproof.evaluation.gates import failed_gate
 from inkproof.evaluation.results import LEAK_BELOW, Cue, Evaluation, Figures, Rates, SplitFigures
 
+ENOUGH_PEOPLE = 10  # validation people
 NOT_MEASURED = "not measured"
 SYNTHETIC_NOTICE = "Trained on synthetic signatures: these figures say nothing about real ones."
 _FORGERIES = [f"{kind} forgeries" for kind in FORGERY_KINDS]
@@ -38,6 +39,11 @@ def fitness(evaluation: Evaluation, limits: Promote) -> tuple[str, str]:
         return "Not fit to use.", f"It fails a gate: {fault}."
     if evaluation.synthetic:
         return "Not fit for real signatures.", "It passes the gates, but has seen only synthetic ones."
+    if (people := evaluation.validation.people) < ENOUGH_PEOPLE:
+        return (
+            "Fit only for a trial.",
+            f"It passes the gates, but on {people} people, and it takes {ENOUGH_PEOPLE} to tell.",
+        )
     if evaluation.validation.skilled.eer is None:
         return "Fit to tell people apart.", "It passes the gates, but how many forgers it lets through is not known."
     return "Fit to use.", "It passes the gates on the validation writers, and owes its figures to the reference."

@@ -43,11 +43,8 @@ class _Reference(NamedTuple):
 def review_page(scores: Path, root: Path) -> tuple[str, int]:
     """Return the page and its number of rows. The table's relative paths start from `root`."""
     with scores.open(encoding="utf-8-sig", errors="replace") as file:
-        rows = list(
-            spreadsheets.rows(
-                file, COLUMNS | _WRITER | {"foundbox": "foundbox"}, {"query", "decision", "foundbox"}, str(scores)
-            )
-        )
+        columns = COLUMNS | _WRITER | {"foundbox": "foundbox"}
+        rows = list(spreadsheets.rows(file, columns, {"query", "decision", "foundbox"}, str(scores)))
     if not rows:
         raise InputError(f"{scores} has no rows from `inkproof score`")
     if len(rows := [row for row in rows if row.by_name()["decision"] == REVIEW]) > MAX_ROWS:
@@ -113,11 +110,8 @@ def _writer_of(reference: Path) -> str:
     if holds_an_enrolment(reference):
         return reference.name.removesuffix(".enrolment")
     if reference.is_dir():
-        return (
-            reference.parent.name
-            if re.fullmatch("genuine|real|ref(erence)?s?", reference.name.lower())
-            else reference.name
-        )
+        is_label = re.fullmatch("genuine|real|ref(erence)?s?", reference.name.lower())
+        return reference.parent.name if is_label else reference.name
     raise InputError(f"the image {reference.name} does not say whose it is: add a column `writer`")
 
 

@@ -28,12 +28,8 @@ class Capacity:
     async def body(self, request: Request) -> AsyncIterator[bytes]:
         """Receive a whole body, and count its memory until the context ends."""
         self._check_queue()
-        declared, received, deadline = (
-            request.headers.get("content-length", ""),
-            bytearray(),
-            time.monotonic() + UPLOAD_SECONDS,
-        )
-        size, chunks = 0, request.stream()
+        declared, deadline = request.headers.get("content-length", ""), time.monotonic() + UPLOAD_SECONDS
+        received, size, chunks = bytearray(), 0, request.stream()
         try:
             while True:
                 if max(size, int(declared) if declared.isdecimal() else 0) > MAX_BODY_BYTES:

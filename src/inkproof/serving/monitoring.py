@@ -3,6 +3,7 @@
 import json
 import threading
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any, NamedTuple, TextIO
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
@@ -15,7 +16,7 @@ from inkproof.verifier.verdict import Verdict
 from inkproof.verifier.verifier import Verifier
 
 SCORE_BUCKETS = (0.001, 0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999)
-SECONDS_BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
+TIME_BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 _LOGGED = ("decision", "code", "score", "thresholds", "calibration", "references")  # a reason may hold a name
 
 
@@ -32,23 +33,16 @@ class Monitor:
     def __init__(self, decision_log: TextIO) -> None:
         self._log, self._lock, self._registry = decision_log, threading.Lock(), CollectorRegistry()
         own: dict[str, Any] = {"namespace": "inkproof", "registry": self._registry}
+        gauge = partial(Gauge, **own)
         ProcessCollector(registry=self._registry)
-        self.seconds = Histogram(
-            "request_seconds", "Time to answer.", ["route", "status"], buckets=SECONDS_BUCKETS, **own
-        )
+        self.seconds = Histogram("request_seconds", "Time to answer.", ["route", "status"], buckets=TIME_BUCKETS, **own)
         self._verdicts = Counter("verdicts", "Verdicts.", ["decision", "code", "calibration"], **own)
         self._refusals = Counter("refusals", "Queries that got an error and no verdict.", ["code"], **own)
         self._scores = Histogram("score", "The verdicts' scores.", buckets=SCORE_BUCKETS, **own)
-        self._model = Gauge("model_info", "The model that is served.", ["model"], **own)
-        self._unfamiliar = Gauge(
-            "validation_unfamiliar_share", "The share of signers that is unfamiliar by design.", **own
-        )
-        self._passed = Gauge(
-            "validation_genuine_passed", "The share of genuine ones that passed.", ["references"], **own
-        )
-        self._median = Gauge(
-            "validation_genuine_median_score", "The median score of genuine ones.", ["references"], **own
-        )
+        self._model = gauge("model_info", "The model that is served.", ["model"])
+        self._unfamiliar = gauge("validation_unfamiliar_share", "The share of signers that is unfamiliar by design.")
+        self._passed = gauge("validation_genuine_passed", "The share of genuine ones that passed.", ["references"])
+        self._median = gauge("validation_genuine_median_score", "The median score of genuine ones.", ["references"])
         for decision, code in zip(OUTCOMES, ("match", "uncertain", "mismatch"), strict=True):
             self._verdicts.labels(decision, code, "own")  # so that an alert sees a share of 0, and not nothing
 
@@ -56,14 +50,15 @@ class Monitor:
         self, caller: Caller, model: str, query: bytes, references: list[bytes], outcome: Verdict | InputError
     ) -> None:
         """Log and count one verdict or refusal."""
-        line = {"time": datetime.now(UTC).isoformat(timespec="milliseconds"), **caller._asdict(), "model": model}
+        line: dict[str, Any] = {
+            "time": datetime.now(UTC).isoformat(timespec="milliseconds"),
+            **caller._asdict(),
+            "model": model,
+        }
         hashes = {"query_sha256": bytes_digest(query), "reference_sha256": list(map(bytes_digest, references))}
+        line |= {key: getattr(outcome, key, None) for key in _LOGGED} | hashes
         with self._lock:
-            print(
-                json.dumps(line | {key: getattr(outcome, key, None) for key in _LOGGED} | hashes),
-                file=self._log,
-                flush=True,
-            )
+            print(json.dumps(line), file=self._log, flush=True)
         if isinstance(outcome, Verdict):
             self._verdicts.labels(outcome.decision, outcome.code, outcome.calibration).inc()
             self._scores.observe(outcome.score)

@@ -62,11 +62,8 @@ class Signer:
 
     def disagreeing(self, operating_point: OperatingPoint | None) -> list[str]:
         """Return the names of the references that do not match the others."""
-        return (
-            [self.names[at] for at in np.flatnonzero(operating_point.outliers(self.reference_set))]
-            if operating_point
-            else []
-        )
+        outliers = np.flatnonzero(operating_point.outliers(self.reference_set)).tolist() if operating_point else []
+        return [self.names[at] for at in outliers]
 
     def too_small(self) -> list[str]:
         """Return the names of the references that have too few pixels to be judged by."""

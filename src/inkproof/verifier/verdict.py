@@ -55,27 +55,23 @@ class Verdict:
     @classmethod
     def of(cls, best: Comparison, found: int, signer: Signer, card: Card, model: str) -> Self:
         """Return the verdict on the best of the signatures that were `found` in a query's scan."""
-        operating_point, disagreeing = best.operating_point, signer.disagreeing(best.operating_point)
-        doubts = _doubts(best, signer, disagreeing) | ({} if operating_point else _why_no_thresholds(card))
-        reasons = doubts or {CODES[best.decision]: _by_score(best.decision, operating_point)}
-        caveats = (operating_point.caveats if operating_point else []) + [SYNTHETIC] * card.trained_on.synthetic
+        point, disagreeing = best.operating_point, signer.disagreeing(best.operating_point)
+        doubts = _doubts(best, signer, disagreeing) | ({} if point else _why_no_thresholds(card))
+        reasons = doubts or {CODES[best.decision]: _by_score(best.decision, point)}
+        caveats = (point.caveats if point else []) + [SYNTHETIC] * card.trained_on.synthetic
         return cls(
             decision=REVIEW if doubts else best.decision,
             reason="; ".join([*reasons.values(), *_remarks(best.correction, found), *caveats]),
             score=best.score,
-            probability=operating_point.probability(best.score).item()
-            if operating_point and operating_point.far
-            else None,
+            probability=point.probability(best.score).item() if point and point.far else None,
             thresholds=best.thresholds,
-            rates={"far": operating_point.far, "frr": operating_point.frr}
-            if operating_point and not operating_point.is_portable
-            else None,
+            rates={"far": point.far, "frr": point.frr} if point and not point.is_portable else None,
             references=len(signer.names),
             disagreeing=disagreeing,
             model=model,
             code=next(iter(reasons)),
             box=best.candidate.box,
-            calibration="none" if not operating_point else "portable" if operating_point.is_portable else "own",
+            calibration="none" if not point else "portable" if point.is_portable else "own",
         )
 
 

@@ -33,10 +33,8 @@ from inkproof.imaging.scan import Scan
 
 log = logging.getLogger(__name__)
 
-_CLOSED_LAYOUTS = {
-    SYNTHETIC,
-    *(name for name, each in PUBLIC_DATASETS.items() if each.people),
-}  # their writers are numbered
+# Their writers are numbered, so no others can join them.
+_CLOSED_LAYOUTS = {SYNTHETIC, *(name for name, each in PUBLIC_DATASETS.items() if each.people)}
 
 
 def ingest(

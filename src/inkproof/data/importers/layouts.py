@@ -26,9 +26,7 @@ def recognise(
     """Return a source's layout. `dataset` is the name to import under, which chooses among public datasets."""
     images = source.named(IMAGE_SUFFIXES)
     tables = [] if pattern else [manifest] if manifest else source.named(MANIFEST_SUFFIXES)
-    manifests = {
-        name: manifest_name for name in tables if (manifest_name := read_manifest_file(source, name, name == manifest))
-    }
+    manifests = {name: found for name in tables if (found := read_manifest_file(source, name, name == manifest))}
     try:
         if not (images or manifests):
             raise InputError(f"it holds no images ({some(sorted(IMAGE_SUFFIXES), 20)})")

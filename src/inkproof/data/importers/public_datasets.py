@@ -17,9 +17,7 @@ class PublicDataset:
     short_name: str
     pattern: str  # matches the end of a path without its extension, in any letter case
     read: Callable[[str, re.Match[str]], Entry]
-    people: tuple[int, int, int] | None = (
-        None  # train, validation, test; a fifth of the paper's training side validates
-    )
+    people: tuple[int, int, int] | None = None  # of each split; a fifth of the paper's training side validates
     distinctive: bool = True  # whether its genuine files' names alone could hardly be a user's own
 
     def entries(self, paths: list[str]) -> list[Entry]:

@@ -19,9 +19,5 @@ def run(job: Job, settings: Settings) -> None:
     )
     extra_set = own.borrow(other)
     extra_set.save(paths.extra_data(dataset, model) / source_dataset)
-    log.info(
-        "Borrowed %d training people of %s who are not in %s",
-        extra_set.images.person.nunique(),
-        source_dataset,
-        dataset,
-    )
+    people = extra_set.images.person.nunique()
+    log.info("Borrowed %d training people of %s who are not in %s", people, source_dataset, dataset)
