@@ -2,7 +2,7 @@
 
     python -m benchmarks.portable WORK --archives FOLDER
 
-It rewrites src/inkproof/evaluation/portable.json and portable.csv. Thresholds are set on writers of split seed 0 who
+It rewrites src/inkproof/calibration/portable.json and portable.csv. Thresholds are set on writers of split seed 0 who
 are not its test writers, and on the development half of the specimen sheets.
 """
 
@@ -53,7 +53,7 @@ WRITERS = 30  # of each dataset, for setting thresholds, and as many for measuri
 # signatures to review, everywhere; and of the sheets' 40 forgeries, a single one is 2.5 %.
 ALLOWANCE = {"utsig": 6, "sheets": 3}
 # In logits, for a dataset more extreme than any of these. One reference says nothing of how steady its signer is.
-PASSING_MARGIN, REJECTING_MARGIN = 0.8, 3.5
+PASSING_MARGIN, REJECTING_MARGIN = 0.8, 4.5
 SPREAD_WEIGHT = 0.85
 TRAINED_ON = {dataset: "bhsig-h" if dataset == "bhsig-b" else "bhsig-b" for dataset in DATASETS}
 
@@ -74,7 +74,9 @@ def halves(dataset: str, archives: Path) -> list[ImageSet]:
     others, tested = (
         sorted(set(data.images.writer[(data.images.split == TEST) == each]), key=digest) for each in (0, 1)
     )
-    chosen = others[:WRITERS], (tested + others[WRITERS:])[:WRITERS]
+    rest = tested + others[WRITERS:]
+    # The margins were chosen with the first of the rest in view, so the next are measured where there are any.
+    chosen = others[:WRITERS], rest[WRITERS : 2 * WRITERS] or rest
     return [ImageSet(data.pixels, data.images[data.images.writer.isin(writers)]) for writers in chosen]
 
 
@@ -94,19 +96,15 @@ def boxed(archive: Path, folder: str, development: bool, profile: Profile) -> Im
     return ImageSet(np.stack(images), pd.DataFrame(rows))
 
 
-def scored(network: SignatureModel, dataset: str, archives: Path) -> Scored:
+def scored(network: SignatureModel, part: ImageSet) -> list[WriterTrials]:
     """Scoring takes minutes, so the result is kept in the work folder."""
-    parts = halves(dataset, archives)
     weights = [bytes_digest(each.cpu().numpy().tobytes()) for each in network.state_dict().values()]
-    pixels = [bytes_digest(part.pixels[part.images.index].tobytes()) for part in parts]
-    if not (kept := paths.SCRATCH / "portable" / digest(weights, pixels)).exists():
-        found = [
-            list(score_writers(EncodedImages.of(network, each.pixels, each.images.index.to_numpy()), each.images))
-            for each in parts
-        ]
+    kept = paths.SCRATCH / "portable" / digest(weights, bytes_digest(part.pixels[part.images.index].tobytes()))
+    if not kept.exists():
+        found = score_writers(EncodedImages.of(network, part.pixels, part.images.index.to_numpy()), part.images)
         with replacing(kept) as partial:
-            partial.write_bytes(pickle.dumps(found))
-    return Scored(*pickle.loads(kept.read_bytes()))
+            partial.write_bytes(pickle.dumps(list(found)))
+    return list(pickle.loads(kept.read_bytes()))
 
 
 def without_offset(everyone: list[WriterTrials], network: SignatureModel) -> list[WriterTrials]:
@@ -191,7 +189,6 @@ def _without_forgeries(writer_trials: WriterTrials) -> WriterTrials:
 def trained(dataset: str, archives: Path) -> tuple[SignatureModel, Calibration | None]:
     ensure_arrays(dataset, SETTINGS, archives)
     network = train(cell := Cell(dataset, SETTINGS))[0].network
-    assert isinstance(network, SignatureModel)
     return network, calibrate(network, cell.prepared)
 
 
@@ -200,7 +197,6 @@ def main() -> None:
     process.set_up()
     keep_freed_memory()
     starter = load_starter(best_device())
-    assert isinstance(starter.network, SignatureModel)
     options.work.mkdir(parents=True, exist_ok=True)
     tables, rows = {}, []
     known: list[tuple[str, list[WriterTrials]]] = []
@@ -210,7 +206,10 @@ def main() -> None:
                 name: (starter.network, None) if kind == "starter" else trained(TRAINED_ON[name], options.archives)
                 for name in DATASETS
             }
-            scores = {name: scored(network, name, options.archives) for name, (network, _) in models.items()}
+            scores = {
+                name: Scored(*(scored(network, part) for part in halves(name, options.archives)))
+                for name, (network, _) in models.items()
+            }
             development = {name: without_offset(scores[name].development, models[name][0]) for name in DATASETS}
             # A training may end near its start, so a trained model's thresholds must hold for the starter too.
             known += development.items()

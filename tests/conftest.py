@@ -27,6 +27,7 @@ from inkproof.models.pretrained import BACKBONE, download
 from inkproof.pipeline.init import create_workspace
 from inkproof.process import ENVIRONMENT
 from inkproof.registry.store import client
+from tests import fork_server
 from tests.helpers import ROOT, TINY, set_params, shell
 
 os.environ |= ENVIRONMENT | {"DVC_NO_ANALYTICS": "1", "MLFLOW_ALLOW_PICKLE_DESERIALIZATION": "false"}
@@ -40,6 +41,12 @@ for name in [
 EMPTY_FILE = str(Path(__file__).with_name("__init__.py"))
 os.environ |= dict.fromkeys(["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "KUBECONFIG"], EMPTY_FILE)
 os.environ |= {"AWS_EC2_METADATA_DISABLED": "true", "GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def quick_commands():
+    with fork_server.on_path():
+        yield
 
 
 @pytest.fixture(scope="session")

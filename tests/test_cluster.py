@@ -83,7 +83,7 @@ class ProcessGroup:
         commit = commit_all(self.workspace)
         outputs, settings = self.folder / f"outputs-{commit}", self.folder / "run.yaml"
         write_json(settings, {"repository": str(self.workspace), "image": "unused"} | parameters)
-        command = [sys.executable, "-m", "pipelines", "local", settings, "--outputs", outputs]
+        command = ["python", "-m", "pipelines", "local", settings, "--outputs", outputs]
         log = shell(ROOT, *command, status=status, **self.environment, **dict(environment))
         client = self.mlflow
         experiments = {name: client.get_experiment_by_name(f"inkproof-{name}").experiment_id for name in DATASETS}

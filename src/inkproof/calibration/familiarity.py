@@ -14,6 +14,7 @@ AXES = 48  # of the covariance that are kept, which bounds the size of a model's
 SHRINKAGE = 0.1  # of the mean variance; it is added along every axis
 FOLDS = 10
 TYPICAL_SHARE, FAMILIAR_SHARE = 0.6, 0.96  # of new signers from the same source
+TYPICAL_SHARE_ALONE = 0.45  # one reference tells less well whether its script is the same
 
 
 def fit_domain(styles: Styles) -> Domain:
@@ -44,7 +45,8 @@ def distance_limits(people: list[Styles], reference_counts: list[int]) -> list[l
             for measured, count in zip(found, reference_counts, strict=True):
                 if len(own) >= count:
                     measured.append(distances(domain, membership_table(len(own), count) @ own / count))
-    return [np.quantile(np.concatenate(measured), [TYPICAL_SHARE, FAMILIAR_SHARE]).tolist() for measured in found]
+    shares = ([TYPICAL_SHARE if count > 1 else TYPICAL_SHARE_ALONE, FAMILIAR_SHARE] for count in reference_counts)
+    return [np.quantile(np.concatenate(measured), own).tolist() for measured, own in zip(found, shares, strict=True)]
 
 
 def membership_table(images: int, size: int) -> NDArray[np.bool_]:
