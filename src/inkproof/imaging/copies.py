@@ -49,9 +49,8 @@ def overlay(reference: Pixels, query: Pixels) -> Pixels:
 
 
 def _correlations(one: NDArray[np.float32], other: NDArray[np.float32]) -> Agreement:
-    products, own, others = (
-        np.append(0, (a * b).sum(0)).cumsum() for a, b in ((one, other), (one, one), (other, other))
-    )
+    columns = np.array([one * other, one * one, other * other]).sum(1)
+    products, own, others = np.cumulative_sum(columns, axis=1, dtype=float, include_initial=True)
     # Each part is a run of columns.
     starts = np.flatnonzero(own <= (1 - PART) * own[-1])
     ends = own.searchsorted(own[starts] + PART * own[-1]).clip(max=len(own) - 1)

@@ -19,7 +19,7 @@ class EncodingCache:
         # With no name, SQLite spills to a private file that is unlinked at once: not even a kill leaves it behind,
         # and nobody else can write what is unpickled.
         self._database = sqlite3.connect("", check_same_thread=False)
-        self._lock = threading.Lock()
+        self._lock, self._key_locks = threading.Lock(), [threading.Lock() for _ in range(256)]
         self._database.execute("CREATE TABLE scans (key TEXT PRIMARY KEY, candidates BLOB)")
 
     def __enter__(self) -> Self:
@@ -33,6 +33,10 @@ class EncodingCache:
         if not isinstance(scan.source, bytes):
             return make()
         key = digest(bytes_digest(scan.source), scan.box, scan.page)
+        with self._key_locks[int(key[:2], 16)]:  # a thread that wants the same scan waits for it
+            return self._stored_or_made(key, make)
+
+    def _stored_or_made(self, key: str, make: Callable[[], list[Candidate]]) -> list[Candidate]:
         with self._lock:
             row = self._database.execute("SELECT candidates FROM scans WHERE key = ?", [key]).fetchone()
         if row:
@@ -41,7 +45,7 @@ class EncodingCache:
         packed = packer.compress(pickle.dumps(candidates)) + packer.flush()
         try:
             with self._lock:
-                self._database.execute("INSERT OR IGNORE INTO scans VALUES (?, ?)", [key, packed])
+                self._database.execute("INSERT INTO scans VALUES (?, ?)", [key, packed])
         except sqlite3.OperationalError as error:  # not one row's fault, so not an InputError
             raise OSError(f"the temporary folder cannot hold the encoded images; TMPDIR chooses it: {error}") from error
         return candidates
