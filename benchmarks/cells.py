@@ -16,7 +16,7 @@ from typing import Any
 
 import torch
 
-from benchmarks import accuracy, pens, reproduction, results
+from benchmarks import accuracy, reproduction, results
 from inkproof import process
 from inkproof.allocator import keep_freed_memory
 from inkproof.bundle import lineage
@@ -130,6 +130,8 @@ def measure(cell: Cell, threads: int) -> list[dict[str, Any]]:
             test, threshold = scored[TEST], found.threshold if each is cell else threshold
             rows += accuracy.rows(key, found.test, found.validation if found.protocol == "strict" else None)
         if cell.with_pens:
+            from benchmarks import pens  # the papers' grid must run without SciPy
+
             seeing = pens.figures_with_pens(model.network, data, pens.cues_of(each.dataset), test, resamples)
             rows += accuracy.rows(key | {"variant": f"{key['variant']} pens_visible=True"}, seeing, None)
     return [row | accuracy.cost(progress.seconds, best_device().type) for row in rows]
@@ -192,6 +194,8 @@ def run_missing(cells: Iterable[Cell], options: argparse.Namespace) -> None:
             for each in cell.tested + (cell.parent.tested if cell.parent else []):
                 ensure_arrays(each.dataset, each.settings, options.archives)
                 if cell.with_pens:
+                    from benchmarks import pens
+
                     pens.cues_of(each.dataset)
         if options.arrays_only:
             return

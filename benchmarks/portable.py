@@ -53,8 +53,9 @@ WRITERS = 30  # of each dataset, for setting thresholds, and as many for measuri
 # signatures to review, everywhere; and of the sheets' 40 forgeries, a single one is 2.5 %.
 ALLOWANCE = {"utsig": 6, "sheets": 3}
 # In logits, for a dataset more extreme than any of these. One reference says nothing of how steady its signer is.
-PASSING_MARGIN, REJECTING_MARGIN = 0.8, 4.5
+PASSING_MARGIN, REJECTING_MARGIN = 1.0, 4.5
 SPREAD_WEIGHT = 0.85
+SHARE_MARGIN = 0.95  # on the share of genuine signatures that may pass without forgeries
 TRAINED_ON = {dataset: "bhsig-h" if dataset == "bhsig-b" else "bhsig-b" for dataset in DATASETS}
 
 
@@ -144,7 +145,7 @@ def portable_of(datasets: list[tuple[str, list[WriterTrials]]]) -> Portable:
                 log_odds=np.median(log_odds, 0).tolist(),
             )
         )
-        pass_shares[count] = np.min(shares, 0).round(3).tolist()
+        pass_shares[count] = (SHARE_MARGIN * np.min(shares, 0)).round(3).tolist()
     return Portable(rates=RATES, levels=levels, pass_shares=pass_shares)
 
 

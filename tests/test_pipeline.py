@@ -140,7 +140,8 @@ def test_training_outlives_an_mlflow_outage_and_register_reports_it(copy):
     down = {"MLFLOW_TRACKING_URI": f"http://127.0.0.1:{free_port()}", "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0"}
     before = snapshot(copy / "models")
     shutil.rmtree(copy / "models")
-    assert "will catch up" in shell(copy, "inkproof", "train", "demo", "msn", **down)
+    # Not a fork, so that the same model must also come from another hash seed.
+    assert "will catch up" in shell(copy, Path(sys.executable).with_name("inkproof"), "train", "demo", "msn", **down)
     assert snapshot(copy / "models") == before
     assert "MLFLOW_TRACKING_URI" in shell(copy, "inkproof", "register", "demo", status=2, **down)
 

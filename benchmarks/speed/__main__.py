@@ -12,7 +12,7 @@ from importlib import import_module
 from benchmarks import results
 from inkproof import process
 
-PARTS = ["networks", "convergence", "preprocessing", "verifying", "service", "scale"]
+PARTS = ["networks", "convergence", "preprocessing", "verifying", "batches", "service", "demo", "scale"]
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 HERE = Path(__file__).parent
-COMMANDS = ("inkproof", "dvc", "python")
+COMMANDS = ("inkproof", "dvc", "mlflow", "python", "torchrun")
 
 
 @contextmanager

@@ -27,6 +27,7 @@ MAX_REFERENCES = 10
 SPREAD_WEIGHT = 0.4
 # With fewer real skilled forgeries than this, or of fewer people, the threshold for them is not measured.
 ENOUGH_FORGERIES, ENOUGH_FORGED_PEOPLE = 60, 4
+ENOUGH_PEOPLE = 10  # fewer show too little of how signers differ, so their false-reject rates are held lower
 DOMAIN_WRITERS = 100  # training writers make up this number for the domain
 
 
@@ -140,8 +141,9 @@ def _level(references: int, everyone: list[WriterTrials], stand_in: Portable | N
     portable = stand_in.level_for(references) if stand_in else None
     reference_sets = [writer_trials.reference_sets(references) for writer_trials in everyone]
     trials = Trials.of(everyone, reference_sets, fusion := portable.fusion if portable else _fusion(reference_sets))
+    frr_factor = min(1, len(set(_numbered(everyone))) / ENOUGH_PEOPLE)
     thresholds = {
-        kind: _lower_bounds(trials.for_rejecting(kind), people, RATES)
+        kind: _lower_bounds(trials.for_rejecting(kind), people, [frr_factor * rate for rate in RATES])
         if kind == GENUINE
         else upper_bounds(trials.for_passing(kind), people, RATES)
         for kind, people in trials.people.items()

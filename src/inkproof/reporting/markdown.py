@@ -1,11 +1,11 @@
 """Lay out an evaluation as tables, and as a short Markdown page. They hold no names and no images."""
 
+from inkproof.calibration.fitting import ENOUGH_PEOPLE
 from inkproof.config import FORGED, GENUINE, Promote
 from inkproof.data.pairs import FORGERY_KINDS, RANDOM, SKILLED
 from inkproof.evaluation.gates import failed_gate
 from inkproof.evaluation.results import LEAK_BELOW, Cue, Evaluation, Figures, Rates, SplitFigures
 
-ENOUGH_PEOPLE = 10  # validation people
 NOT_MEASURED = "not measured"
 SYNTHETIC_NOTICE = "Trained on synthetic signatures: these figures say nothing about real ones."
 _FORGERIES = [f"{kind} forgeries" for kind in FORGERY_KINDS]
