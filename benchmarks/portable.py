@@ -25,7 +25,7 @@ from inkproof.allocator import keep_freed_memory
 from inkproof.bundle.card import Bound, Calibration, Fusion, Level
 from inkproof.bundle.starter import load_starter
 from inkproof.calibration.decision import DEFAULT_RATE, RATES, DecisionRules
-from inkproof.calibration.fitting import MAX_REFERENCES, Trials, calibrate, calibration_of
+from inkproof.calibration.fitting import MAX_REFERENCES, Trials, calibration_of
 from inkproof.calibration.portable import TABLES, Portable, Tables, shifted
 from inkproof.calibration.trials import WriterTrials, score_writers, with_more_than
 from inkproof.config import GENUINE, Profile
@@ -189,8 +189,8 @@ def _without_forgeries(writer_trials: WriterTrials) -> WriterTrials:
 @cache
 def trained(dataset: str, archives: Path) -> tuple[SignatureModel, Calibration | None]:
     ensure_arrays(dataset, SETTINGS, archives)
-    network = train(cell := Cell(dataset, SETTINGS))[0].network
-    return network, calibrate(network, cell.prepared)
+    model, _ = train(Cell(dataset, SETTINGS))
+    return model.network, model.card.calibration
 
 
 def main() -> None:
