@@ -23,6 +23,12 @@ def test_every_link_leads_somewhere(page):
         assert target.exists() and (not anchor or anchor in anchors(target)), f"{path}#{anchor}"
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_source_file_that_is_named_exists(page):
+    for path in set(re.findall(r"`(\w+/[\w/]+\.py)`", page.read_text())) - {"pipeline/stages/count.py"}:  # an example
+        assert (ROOT / path).exists() or (ROOT / "src/inkproof" / path).exists(), path
+
+
 def test_the_reference_is_current_and_whole():
     assert api.PAGE.read_text() == api.page(), "run `python docs/api.py`"
     assert sorted(api.PUBLIC) == inkproof.__all__

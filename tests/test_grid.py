@@ -3,9 +3,12 @@
 import shutil
 import sys
 
+import numpy as np
 import pandas as pd
 
 from benchmarks import reproduction
+from benchmarks.pens import fitted_weights
+from inkproof.scores import sigmoid
 from tests.helpers import ROOT, shell
 
 ONLY_THE_CORE = "import sys\nsys.modules.update(dict.fromkeys('boto3 dvc kfp matplotlib mlflow sklearn scipy'.split()))"
@@ -43,3 +46,12 @@ def test_it_runs_from_arrays_with_the_core_alone_and_only_what_is_missing(scans,
         for line in lines
     )
     assert not any(line.startswith("|MSN|") for line in lines)
+
+
+def test_only_a_pen_cue_that_tells_forgeries_gets_a_weight():
+    rng, is_genuine = np.random.default_rng(0), np.arange(2000) % 2 == 0
+    cues = rng.normal(size=(2001, 3)) * np.where(np.append(is_genuine, True)[:, None], [1, 1, 4], [4, 1, 1])
+    cues[-1] = 0
+    pairs = {"reference": 2000, "query": range(2000), "kind": np.where(is_genuine, "genuine", "skilled")}
+    telling, idle, perverse = fitted_weights(pd.DataFrame(pairs).assign(score=sigmoid(rng.normal(is_genuine))), cues)
+    assert telling > 0.5 and idle < 0.2 and perverse == 0

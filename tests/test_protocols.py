@@ -12,7 +12,8 @@ import pytest
 from mlflow import MlflowClient
 
 from inkproof import Verifier
-from inkproof.calibration.trials import fused_trials, score_writers
+from inkproof.calibration.fitting import fused_trials
+from inkproof.calibration.trials import score_writers
 from inkproof.config import Profile, Promote, Split, Synthetic
 from inkproof.data.prepared import PreparedDataset
 from inkproof.data.splits import split_people

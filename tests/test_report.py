@@ -5,8 +5,10 @@ import re
 import shutil
 
 import numpy as np
+import pytest
 from mlflow import MlflowClient
 
+from inkproof.config import Promote
 from inkproof.data.splits import TEST
 from inkproof.data.tables import read_table
 from inkproof.evaluation.results import Evaluation
@@ -14,8 +16,9 @@ from inkproof.files import read_json
 from inkproof.pipeline.stages.evaluate import load
 from inkproof.reporting import activations
 from inkproof.reporting.html_report import render
+from inkproof.reporting.markdown import fitness
 from inkproof.settings import load_params
-from tests.helpers import shell
+from tests.helpers import shell, split_figures
 
 REPORTS = "reports/demo/blur"
 CHARTS = ["ROC", "DET", "Score distributions", "Each writer's mean score", "Calibration"]
@@ -79,3 +82,10 @@ def test_signatures_and_names_come_only_when_asked_and_stay_text(studio, open_of
     assert (
         f"line {worst + 2} of" in text and f"query: {scores['query'][worst]}" in text and not page.locator("b").count()
     )
+
+
+@pytest.mark.parametrize(("people", "verdict"), [(9, "Fit only for a trial."), (10, "Fit to use.")])
+def test_too_few_people_cannot_show_that_a_model_is_fit(people, verdict):
+    figures = split_figures(0.05, 0.01, 0.4).model_copy(update={"people": people})
+    evaluation = Evaluation(synthetic=False, protocol="strict", threshold=0.5, validation=figures, test=figures)
+    assert fitness(evaluation, Promote())[0] == verdict

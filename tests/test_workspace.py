@@ -6,6 +6,7 @@ import pytest
 from inkproof.cli import main
 from inkproof.pipeline.dvc_yaml import render
 from inkproof.pipeline.init import PARAMS_TEMPLATE
+from inkproof.process import usable_cores
 from inkproof.settings import Settings, load_params
 from tests.helpers import ROOT, set_params, shell, snapshot, write_files
 
@@ -115,3 +116,10 @@ def test_another_backbone_file_retrains_and_a_profile_less_pairs_again(workspace
 def test_heavy_packages_load_only_where_needed(modules, absent):
     loaded = shell(".", sys.executable, "-c", f"import sys, {modules}; print(*sys.modules)")
     assert not absent & set(loaded.split())
+
+
+@pytest.mark.parametrize(("limit", "cores"), [("max 100000", 64), ("150000 100000", 2), ("9900000 100000", 64)])
+def test_a_pod_uses_no_more_threads_than_its_cpu_limit(tmp_path, monkeypatch, limit, cores):
+    monkeypatch.setattr("os.process_cpu_count", lambda: 64)
+    (tmp_path / "cpu.max").write_text(f"{limit}\n")
+    assert usable_cores(tmp_path / "cpu.max") == cores and usable_cores(tmp_path / "none") == 64

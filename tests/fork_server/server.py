@@ -14,7 +14,8 @@ import tempfile
 from importlib import import_module, invalidate_caches
 from pathlib import Path
 
-LIBRARIES = """boto3 cv2 dvc.cli dvc.repo.reproduce kfp.dsl matplotlib.figure mlflow.pyfunc pandas s3fs scipy.stats
+# Not kfp or kubernetes, which read the environment as they are imported.
+LIBRARIES = """boto3 cv2 dvc.cli dvc.repo.reproduce matplotlib.figure mlflow.pyfunc pandas s3fs scipy.stats
 mlflow.store.model_registry.sqlalchemy_store mlflow.store.tracking.sqlalchemy_store
 torch._dynamo torch.distributed.run"""
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from inkproof.bundle.card import Bound, Calibration, Fusion, Level
-from inkproof.calibration.decision import DEFAULT_RATE, ESTIMATED, IMITATED, RATES
+from inkproof.calibration.decision import DEFAULT_RATE, ESTIMATED, IMITATED, PLAIN_MEAN, RATES
 from inkproof.calibration.familiarity import Styles, distance_limits, fit_domain
 from inkproof.calibration.imitation import imitate
 from inkproof.calibration.portable import Portable
@@ -69,6 +70,15 @@ class Trials:
         """Fit the slope and intercept that turn a score's logit into the log odds of being genuine."""
         forgeries = [self.scores[kind] for kind in (IMITATED, SKILLED) if kind in self.scores][:1]
         return _log_odds(self.scores[GENUINE], [*forgeries, self.scores[RANDOM]])
+
+
+def fused_trials(everyone: list[WriterTrials], references: int, calibration: Calibration | None) -> pd.DataFrame:
+    """Return a row for each verification against so many references, with its `person`, `kind` and `score`."""
+    fusion = level.fusion if calibration and (level := calibration.level_for(references)) else PLAIN_MEAN
+    able = with_more_than(references, everyone)
+    trials = Trials.of(able, [each.reference_sets(references) for each in able], fusion)
+    columns = ({"score": own, "kind": kind, "person": trials.people[kind]} for kind, own in trials.scores.items())
+    return pd.concat(map(pd.DataFrame, columns)) if able else pd.DataFrame()
 
 
 def calibrate(

@@ -8,8 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from inkproof.bundle.card import Calibration
-from inkproof.calibration.decision import IMITATED, OUTCOMES, PLAIN_MEAN, DecisionRules
+from inkproof.calibration.decision import IMITATED, OUTCOMES, DecisionRules
 from inkproof.calibration.familiarity import Styles, membership_table
 from inkproof.calibration.reference_sets import ReferenceSets
 from inkproof.config import GENUINE
@@ -64,24 +63,6 @@ def score_writers(
 def with_more_than(references: int, everyone: list[WriterTrials]) -> list[WriterTrials]:
     """Return the writers who have a genuine image left to serve as a query beside so many references."""
     return [writer_trials for writer_trials in everyone if len(writer_trials.queries[GENUINE]) > references]
-
-
-def fused_trials(everyone: list[WriterTrials], references: int, calibration: Calibration | None) -> pd.DataFrame:
-    """Return a row for each verification against so many references, with its `person`, `kind` and `score`."""
-    fusion = level.fusion if calibration and (level := calibration.level_for(references)) else PLAIN_MEAN
-    parts = [
-        pd.DataFrame(
-            {
-                "score": reference_sets.fuse(scores, fusion)[writer_trials.valid(reference_sets, kind)],
-                "kind": kind,
-                "person": writer_trials.person,
-            }
-        )
-        for writer_trials in with_more_than(references, everyone)
-        for reference_sets in [writer_trials.reference_sets(references)]
-        for kind, scores in writer_trials.scores.items()
-    ]
-    return pd.concat(parts) if parts else pd.DataFrame()
 
 
 def verdict_counts(everyone: list[WriterTrials], references: int, rules: DecisionRules) -> pd.DataFrame:

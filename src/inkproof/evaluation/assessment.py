@@ -3,8 +3,9 @@
 import pandas as pd
 
 from inkproof.bundle.saved import SavedModel
+from inkproof.calibration.fitting import fused_trials
 from inkproof.calibration.portable import rules_of
-from inkproof.calibration.trials import REPORTED_REFERENCES, fused_trials, score_writers
+from inkproof.calibration.trials import REPORTED_REFERENCES, score_writers
 from inkproof.data.pairs import RANDOM, SKILLED
 from inkproof.data.prepared import PreparedDataset
 from inkproof.data.splits import TEST, VALIDATION

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path, PurePosixPath
 
-from inkproof.data.labels import is_generic
 from inkproof.files import bytes_digest, file_digest
 
 PAGE_MARK = b'<meta name="generator" content="inkproof">'  # in the head of each page that inkproof writes
@@ -19,6 +18,8 @@ def names_in(path: str, is_reference: bool) -> set[str]:
 
     A bare number may as well be a day or a case, so it counts only as the innermost name of a reference's path.
     """
+    from inkproof.data.labels import is_generic  # `--help` loads this module, and must not wait for pydantic
+
     parts = [part.removesuffix(".enrolment") for part in PurePosixPath(path.replace("\\", "/")).parts]
     owners = [part for part in parts if not is_generic(part) and not re.search(r"\.[a-zA-Z]\w{2,3}$", part)]
     return {part for part in parts if not part.isdecimal()}.union(owners[-1:] if is_reference else [])
