@@ -17,6 +17,8 @@ INKNET_TASKS = [
     ("left out, from the joint model", JOINT, ["cedar"]),
     ("BHSig-B and -H, genuine only", "bhsig-b+bhsig-h", ["bhsig-b", "bhsig-h"]),
 ]
+# The best published EERs of systems that also have validation writers.
+RECORDS = {"cedar": 8.55, "bhsig-b": 2.23, "bhsig-h": 3.65, "utsig": 27.39}
 LEAKING = {"cedar", "bhsig-b", "chisig"}  # even after the papers' preprocessing, by the shortcut check
 NAMES = {"cedar": "CEDAR", "bhsig-b": "BHSig-B", "bhsig-h": "BHSig-H", "utsig": "UTSig", "chisig": "ChiSig"}
 

@@ -160,21 +160,32 @@ def measured(
         "forgeries too": calibration_of(own.development, [], portable),
     }
     for way, chosen in ways.items():
-        for references in (1, 3, 5):
-            result = Backtest.of(own.reporting, references, DecisionRules(chosen, portable))
-            genuine, skilled, others = result.queries.values()
-            shares = {
-                "familiar": result.familiar,
-                "far_skilled": skilled.passed.share,
-                "far_skilled_high": skilled.passed.high,
-                "far_random": others.passed.share,
-                "frr": genuine.rejected.share,
-                "genuine_passed": genuine.passed.share,
-                "skilled_rejected": skilled.rejected.share,
-                "random_rejected": others.rejected.share,
-            }
-            key = {"dataset": dataset, "calibrated_on": way, "references": references, "people": result.people}
-            yield key | {name: round(share, 4) for name, share in shares.items()}
+        yield from verdicts(dataset, way, own.reporting, DecisionRules(chosen, portable))
+
+
+def at_home(dataset: str, archives: Path, portable: Portable) -> Iterator[dict[str, Any]]:
+    """The verdicts of a trained model on its own dataset's test writers."""
+    (network, calibration), data = trained(dataset, archives), Cell(dataset, SETTINGS).prepared
+    everyone = scored(network, ImageSet(data.pixels, data.images_of(TEST)))
+    return verdicts(dataset, "its training set", everyone, DecisionRules(calibration, shifted(portable, network)))
+
+
+def verdicts(dataset: str, way: str, everyone: list[WriterTrials], rules: DecisionRules) -> Iterator[dict[str, Any]]:
+    for references in (1, 3, 5):
+        result = Backtest.of(everyone, references, rules)
+        genuine, skilled, others = result.queries.values()
+        shares = {
+            "familiar": result.familiar,
+            "far_skilled": skilled.passed.share,
+            "far_skilled_high": skilled.passed.high,
+            "far_random": others.passed.share,
+            "frr": genuine.rejected.share,
+            "genuine_passed": genuine.passed.share,
+            "skilled_rejected": skilled.rejected.share,
+            "random_rejected": others.rejected.share,
+        }
+        key = {"dataset": dataset, "calibrated_on": way, "references": references, "people": result.people}
+        yield key | {name: round(share, 4) for name, share in shares.items()}
 
 
 def _without_forgeries(writer_trials: WriterTrials) -> WriterTrials:
@@ -219,6 +230,8 @@ def main() -> None:
                 without = portable_of([(other, own) for other, own in known if other != name])
                 found = measured(name, scores[name], calibration, shifted(without, network))
                 rows += [{"model": kind} | row | {"commit": options.commit} for row in found]
+        found = at_home("bhsig-b", options.archives, tables["trained"])
+        rows += [{"model": "trained"} | row | {"commit": options.commit} for row in found]
 
     about = {
         "profile": PROFILE,

@@ -93,17 +93,27 @@ def strict_runs(dataset: str, trained_on: str, references: int, choices: dict[st
 
 
 def inknet() -> str:
-    rows = [
-        ["training", "tested on", "recipe", "EER", "EER, random", "5 references", "stranger's", "with pens visible"]
-    ]
+    rows = [["training", "tested on", "recipe", "EER", "EER, random", "5 references", "stranger's"]]
     for task, trained_on, datasets in papers.INKNET_TASKS:
         for dataset in datasets:
             one, five = (strict_runs(dataset, trained_on, count, {}) for count in (1, 5))
             if not one.empty:
                 recipe = "0.5.0's" if "learning_rate" in one.variant.iloc[0] else "default"
                 others = [mean(one, "eer_random"), mean(five, "eer_skilled"), mean(one, "stranger_eer")]
-                with_pens = strict_runs(dataset, trained_on, 1, {"pens_visible": True})
-                rows.append([task, papers.NAMES[dataset], recipe, skilled(one), *others, skilled(with_pens)])
+                rows.append([task, papers.NAMES[dataset], recipe, skilled(one), *others])
+    return "\n".join(table(rows))
+
+
+def with_pens() -> str:
+    rows = [["training", "tested on", "record", "with pens visible", "", "EER, random", "stranger's", "blind to pens"]]
+    for task, trained_on, datasets in papers.INKNET_TASKS:
+        for dataset in datasets:
+            seeing, blind = (strict_runs(dataset, trained_on, 1, each) for each in ({"pens_visible": True}, {}))
+            if not seeing.empty:
+                record = papers.RECORDS[dataset]
+                ours = [skilled(seeing), against(f"EER {record}", seeing), mean(seeing, "eer_random")]
+                ours += [mean(seeing, "stranger_eer"), mean(blind, "eer_skilled")]
+                rows.append([task, papers.NAMES[dataset], str(record), *ours])
     return "\n".join(table(rows))
 
 
@@ -136,6 +146,7 @@ def page() -> str:
         ablations=ablations(),
         languages=languages(),
         inknet=inknet(),
+        with_pens=with_pens(),
     )
 
 
