@@ -127,7 +127,7 @@ def test_the_card_keeps_its_promise_on_validation_writers_for_each_number_of_ref
     for shares in figures.values():
         assert max(shares["skilled"]["genuine"], shares["random"]["genuine"], shares["genuine"]["forged"]) <= 0.01
         assert shares["random"]["forged"] > 0.93
-    assert figures["references_1"]["genuine"]["genuine"] == pytest.approx(0.49, abs=0.03)
+    assert figures["references_1"]["genuine"]["genuine"] == pytest.approx(0.43, abs=0.03)
     levels = verifier.model.card.calibration.levels
     assert [level.references for level in levels] == [1, 2, 3, 4, 5]
     assert len({level.bounds["skilled"].thresholds[20] for level in levels}) == 5

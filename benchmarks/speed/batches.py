@@ -25,7 +25,7 @@ def rows(archives: Path | None) -> Iterator[Row]:
     ensure_raw(DATASET, archives)
     verifier = Verifier.load()
     crops = _pairs(verifier)
-    cheques = crops.assign(query=[_on_a_cheque(query, number) for number, query in enumerate(crops["query"])])
+    cheques = crops.assign(query=[str(_on_a_cheque(query, number)) for number, query in enumerate(crops["query"])])
     for name, pairs in (("cropped signatures", crops), ("whole cheques", cheques)):
         (short, low), (long, high) = (_scored(pairs[:count]) for count in (FEW, MANY))
         given, rate = f"distinct {name}", (MANY - FEW) / (long - short)

@@ -158,6 +158,9 @@ def _level(references: int, everyone: list[WriterTrials], stand_in: Portable | N
         else upper_bounds(trials.for_passing(kind), people, RATES)
         for kind, people in trials.people.items()
     }
+    if SKILLED in thresholds:
+        margin = _margin_for_other_people(trials.for_passing(SKILLED), trials.people[SKILLED])
+        thresholds[SKILLED] = [max(each, float(sigmoid(logit(each) + margin))) for each in thresholds[SKILLED]]
     bounds = {kind: Bound(thresholds=own, images=trials.images[kind]) for kind, own in thresholds.items()}
     if stand_in and portable:
         # Either threshold keeps the rate on each public dataset, so the lower of the two does too.
@@ -181,6 +184,15 @@ def _level(references: int, everyone: list[WriterTrials], stand_in: Portable | N
         genuine_passed=float(np.mean(trials.for_passing(GENUINE) >= passing)),
         genuine_median=float(np.median(trials.scores[GENUINE])),
     )
+
+
+def _margin_for_other_people(forgeries: Scores, people: np.ndarray) -> float:
+    """Return the standard error of the people's best forgeries, in logits.
+
+    Most false accepts are of the few signatures that are easy to forge, and resampling cannot add one that is missing.
+    """
+    best = pd.Series(logit(forgeries)).groupby(people).quantile(0.9).to_numpy()
+    return float(best.std() / max(1, len(best) - 1) ** 0.5)
 
 
 def _numbered(everyone: list[WriterTrials]) -> np.ndarray:

@@ -33,7 +33,7 @@ class Monitor:
     def __init__(self, decision_log: TextIO) -> None:
         self._log, self._lock, self._registry = decision_log, threading.Lock(), CollectorRegistry()
         own: dict[str, Any] = {"namespace": "inkproof", "registry": self._registry}
-        gauge = partial(Gauge, **own)
+        gauge = partial(Gauge, namespace="inkproof", registry=self._registry)
         ProcessCollector(registry=self._registry)
         self.seconds = Histogram("request_seconds", "Time to answer.", ["route", "status"], buckets=TIME_BUCKETS, **own)
         self._verdicts = Counter("verdicts", "Verdicts.", ["decision", "code", "calibration"], **own)
