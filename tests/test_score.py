@@ -117,7 +117,8 @@ def test_each_image_is_encoded_once_and_memory_does_not_grow_with_the_rows(verif
     shutil.copy(folder / "a/genuine/00.jpg", folder / "again.jpg")
     rows = "a/genuine/00.jpg,a/forged/00.jpg\na/forged/00.jpg,again.jpg\na/genuine/01.jpg,a/genuine/00.jpg\n"
     peaks = []
-    for repeats in (5, 80):
+    for repeats, workers in ((5, 1), (80, 1), (5, 4)):  # with several, the peak depends on which run at once
+        monkeypatch.setattr("inkproof.cores.WORKERS", workers)
         (folder / "pairs.csv").write_text("reference,query,note\n" + rows.replace("\n", f",{'x' * 2000}\n") * repeats)
         with mock.patch.object(network := verifier.model.network, "encode", wraps=network.encode) as encode:
             tracemalloc.start()
