@@ -60,6 +60,10 @@ def killed_at_random(seconds, folder, *words):
             os.killpg(process.pid, signal.SIGKILL)
         process.kill()
         process.join()
+        with suppress(ProcessLookupError):  # DVC's lock holds until the killed `dvc` has been reaped
+            for _ in range(100):
+                os.killpg(process.pid, 0)
+                time.sleep(0.05)
         assert process.exitcode in (0, -signal.SIGKILL)
         yield process.exitcode == 0
 

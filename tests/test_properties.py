@@ -102,6 +102,6 @@ def test_scores_are_the_same_from_features_on_disk_a_few_at_a_time(msn, data, mo
     np.testing.assert_allclose(features.score(pairs), expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("count", [0, 1, cores.ITEMS_A_ROUND + 1, cores.WORTH_PROCESSES + 30])
+@pytest.mark.parametrize("count", [0, 1, cores.TASKS_AHEAD + 1, cores.WORTH_PROCESSES + 30])
 def test_work_on_all_cores_keeps_its_order(count):
     assert list(cores.on_all_cores(str, range(count), "")) == list(map(str, range(count)))

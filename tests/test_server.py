@@ -48,7 +48,8 @@ def in_process(verifier):
 
 
 def test_each_token_gets_the_verifiers_verdict_and_a_bad_row_fails_alone(client, row, files, verifier):
-    verdict, body = verifier.verify(*files[:2]), {"dataframe_records": [row, {"query": row["query"]}]}
+    row = row | {"reference": [base64.b64encode(each).decode() for each in files[1:]]}  # alone, one is on the fringe
+    verdict, body = verifier.verify(files[0], files[1:]), {"dataframe_records": [row, {"query": row["query"]}]}
     for token in (READ, WRITE):
         answer = client.post("/invocations", json=body | {"params": {"max_far": 0.01}}, headers=bearer(token))
         good, bad = answer.json()["predictions"]

@@ -58,8 +58,9 @@ def test_every_request_format_and_other_rates(post, files):
     assert post(inputs=row) == [expected]
     assert post(dataframe_records=[row | {"box": [0, 0, 1, 1], "page": 1}, row]) == [expected] * 2
     assert post(dataframe_records=[row | {"query": f"data:image/jpeg;base64,{text(files[3])}"}]) == [expected]
-    [lax] = post(dataframe_records=[row], params={"max_far": 0.3})
-    assert lax["genuine_threshold"] < expected["genuine_threshold"]
+    row["reference"] = list(map(text, files[3:]))  # alone, one is on the fringe, where no rate lets it pass
+    [usual], [lax] = (post(dataframe_records=[row], params={"max_far": rate}) for rate in (0.01, 0.3))
+    assert lax["genuine_threshold"] < usual["genuine_threshold"]
 
 
 def test_a_path_or_url_is_never_opened_and_a_bad_cell_fails_alone(post, files, scans):

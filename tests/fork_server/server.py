@@ -11,13 +11,16 @@ import signal
 import socket
 import sys
 import tempfile
+from contextlib import suppress
 from importlib import import_module, invalidate_caches
 from pathlib import Path
+
+import psutil
 
 # Not kfp or kubernetes, which read the environment as they are imported.
 LIBRARIES = """boto3 cv2 dvc.cli dvc.repo.reproduce matplotlib.figure mlflow.pyfunc pandas s3fs scipy.stats
 mlflow.store.model_registry.sqlalchemy_store mlflow.store.tracking.sqlalchemy_store
-torch._dynamo torch.distributed.run"""
+torch._dynamo"""
 
 
 def accept(folder):
@@ -43,11 +46,14 @@ def accept(folder):
 
 
 def watch(child, client):
-    """Pass the client's signals on and the child's status back. If the client is killed, so is the child's group."""
+    """Pass the client's signals on and the child's status back. If the client is killed, so is all that it started."""
     try:
         while not (ended := os.waitpid(child, os.WNOHANG))[0]:
             if select.select([client], [], [], 0.02)[0]:
-                os.killpg(child, next(iter(client.recv(1)), signal.SIGKILL))
+                number = next(iter(client.recv(1)), signal.SIGKILL)
+                for each in [process := psutil.Process(child), *process.children(True) * (number == signal.SIGKILL)]:
+                    with suppress(psutil.NoSuchProcess):
+                        each.send_signal(number)
         client.send(b"%d" % os.waitstatus_to_exitcode(ended[1]))
     finally:
         os._exit(0)
