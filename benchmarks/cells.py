@@ -119,15 +119,16 @@ def measure(cell: Cell, threads: int) -> list[dict[str, Any]]:
     keep_freed_memory()
     torch.set_num_threads(threads)
     (model, progress), resamples = train(cell), cell.settings.evaluate.resamples
-    rows, threshold = [], 0.5
+    own, rows = assess(model, cell.prepared, resamples), []
+    threshold = own[0].threshold
     for each in cell.tested:
         data, key = each.prepared, cell.key_on(each)
         if each in cell.left_out:
             test = score_split(encode_split(model.network, data, TEST), data, TEST)
             rows += accuracy.rows(key, SplitFigures(**dict(figures(test, threshold, resamples))), None)
         else:
-            found, scored = assess(model if each is cell else with_thresholds_from(data, model), data, resamples)
-            test, threshold = scored[TEST], found.threshold if each is cell else threshold
+            found, scored = own if each is cell else assess(with_thresholds_from(data, model), data, resamples)
+            test = scored[TEST]
             rows += accuracy.rows(key, found.test, found.validation if found.protocol == "strict" else None)
         if cell.with_pens:
             from benchmarks import pens  # the papers' grid must run without SciPy
