@@ -6,7 +6,7 @@ python -m benchmarks.accuracy WORKSPACE DATASET [DATASET ...]
 from pathlib import Path
 from typing import Any
 
-from benchmarks import reproduction, results
+from benchmarks import results
 from inkproof.evaluation.results import Evaluation, SplitFigures
 from inkproof.files import read_json
 from inkproof.models.catalog import architectures
@@ -91,7 +91,6 @@ def main() -> None:
         for row in rows_in(arguments.workspace, name, model)
     ]
     results.update(TABLE, [each | {"commit": arguments.commit} for each in found], KEY)
-    reproduction.write()
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ from typing import Any
 
 import torch
 
-from benchmarks import accuracy, reproduction, results
+from benchmarks import accuracy, results
+from benchmarks.accuracy import Row
 from inkproof import process
 from inkproof.allocator import keep_freed_memory
 from inkproof.bundle import lineage
@@ -25,13 +26,15 @@ from inkproof.data.importers.ingest import ingest
 from inkproof.data.importers.layouts import recognise
 from inkproof.data.importers.source import open_source
 from inkproof.data.manifest import ORIGIN
+from inkproof.data.pairs import RANDOM
 from inkproof.data.prepared import PreparedDataset
 from inkproof.data.splits import TEST
 from inkproof.errors import InputError
 from inkproof.evaluation.assessment import assess
-from inkproof.evaluation.protocol import encode_split, figures, score_split
+from inkproof.evaluation.protocol import choose_threshold, encode_split, figures, score_split
 from inkproof.evaluation.results import SplitFigures
-from inkproof.files import digest
+from inkproof.evaluation.shortcuts import stranger_eer
+from inkproof.files import digest, replacing
 from inkproof.models.runtime import best_device
 from inkproof.pipeline.fingerprint import fingerprint
 from inkproof.pipeline.stages import pairs, preprocess
@@ -70,6 +73,14 @@ class Cell:
 
     def key_on(self, other: Cell) -> dict[str, Any]:
         return self.key | {name: other.key[name] for name in ("dataset", "protocol")}
+
+    def ensure_arrays(self, archives: Path | None) -> None:
+        ensure_arrays(self.dataset, self.settings, archives)
+
+    @property
+    def scores_file(self) -> Path:
+        """Where its scored pairs are kept, for comparing cells writer by writer."""
+        return Path("scores", f"{digest(accuracy.line(self.key))}.csv.gz")
 
     @cached_property
     def prepared(self) -> PreparedDataset:
@@ -113,29 +124,52 @@ def train(cell: Cell) -> tuple[SavedModel, Progress]:
     return model, progress
 
 
-def measure(cell: Cell, threads: int) -> list[dict[str, Any]]:
-    """Measure a cell as the evaluate stage does. A joint model gets thresholds anew on each of its other datasets."""
+def measure(cell: Cell, threads: int) -> list[Row]:
+    """Train a cell, and return its rows of accuracy.csv."""
     process.set_up()
     keep_freed_memory()
     torch.set_num_threads(threads)
-    (model, progress), resamples = train(cell), cell.settings.evaluate.resamples
+    model, progress = train(cell)
+    rows = _as_the_papers_do(cell, model, progress) if cell.settings.protocol == "paper" else _strictly(cell, model)
+    return [row | accuracy.cost(progress.seconds, best_device().type) for row in rows]
+
+
+def _as_the_papers_do(cell: Cell, model: SavedModel, progress: Progress) -> list[Row]:
+    """With one reference alone: more would take Single Stream longer than its training."""
+    data, resamples = cell.prepared, cell.settings.evaluate.resamples
+    encoded = encode_split(model.network, data, TEST)
+    test = score_split(encoded, data, TEST)
+    with replacing(cell.scores_file) as partial:
+        test[["person", "kind", "score"]].to_csv(partial, index=False, compression="gzip")
+    threshold = choose_threshold(test[test.kind != RANDOM])
+    found = SplitFigures(**dict(figures(test, threshold, resamples)), stranger_eer=stranger_eer(encoded, data, TEST))
+    [row] = accuracy.rows(cell.key, found, None)
+    rows = [row | {"training_eer": round(progress.history[-1]["skilled_eer"], 4)}]
+    for each in cell.left_out:
+        test = score_split(encode_split(model.network, each.prepared, TEST), each.prepared, TEST)
+        rows += accuracy.rows(cell.key_on(each), SplitFigures(**dict(figures(test, threshold, resamples))), None)
+    return rows
+
+
+def _strictly(cell: Cell, model: SavedModel) -> list[Row]:
+    """As the evaluate stage does. A joint model gets thresholds anew on each of its other datasets."""
+    resamples = cell.settings.evaluate.resamples
     own, rows = assess(model, cell.prepared, resamples), []
-    threshold = own[0].threshold
     for each in cell.tested:
         data, key = each.prepared, cell.key_on(each)
         if each in cell.left_out:
             test = score_split(encode_split(model.network, data, TEST), data, TEST)
-            rows += accuracy.rows(key, SplitFigures(**dict(figures(test, threshold, resamples))), None)
+            rows += accuracy.rows(key, SplitFigures(**dict(figures(test, own[0].threshold, resamples))), None)
         else:
             found, scored = own if each is cell else assess(with_thresholds_from(data, model), data, resamples)
             test = scored[TEST]
-            rows += accuracy.rows(key, found.test, found.validation if found.protocol == "strict" else None)
+            rows += accuracy.rows(key, found.test, found.validation)
         if cell.with_pens:
             from benchmarks import pens  # the papers' grid must run without SciPy
 
             seeing = pens.figures_with_pens(model.network, data, pens.cues_of(each.dataset), test, resamples)
             rows += accuracy.rows(key | {"variant": f"{key['variant']} pens_visible=True"}, seeing, None)
-    return [row | accuracy.cost(progress.seconds, best_device().type) for row in rows]
+    return rows
 
 
 def apart[T](function: Callable[..., T], *arguments: object) -> T:
@@ -147,9 +181,9 @@ def apart[T](function: Callable[..., T], *arguments: object) -> T:
 def run_all(missing: dict[str, Cell], jobs: int, commit: str) -> list[str]:
     """Record each result as it comes. Returns the cells that failed."""
     threads, failed = max(1, torch.get_num_threads() // jobs), []
-    started: dict[str, Future[list[dict[str, Any]]]] = {}
+    started: dict[str, Future[list[Row]]] = {}
 
-    def after_its_parent(cell: Cell) -> list[dict[str, Any]]:
+    def after_its_parent(cell: Cell) -> list[Row]:
         if cell.parent and (earlier := started.get(accuracy.line(cell.parent.key))):
             earlier.result()
         return apart(measure, cell, threads)
@@ -165,15 +199,13 @@ def run_all(missing: dict[str, Cell], jobs: int, commit: str) -> list[str]:
                 failed.append(lines[finished])
             else:
                 results.update(accuracy.TABLE, [row | {"commit": commit} for row in finished.result()], accuracy.KEY)
-                reproduction.write()
     finally:
         pool.shutdown(cancel_futures=True)
     return failed
 
 
-def parser(description: str | None, seeds: list[int]) -> argparse.ArgumentParser:
+def parser(description: str | None) -> argparse.ArgumentParser:
     options = results.work_parser(description)
-    options.add_argument("--seeds", type=int, nargs="+", default=seeds, help="of the splits; 0 is for development")
     options.add_argument("--only", default="", help="a pattern that a cell's line must match")
     options.add_argument("--jobs", type=int, default=1, help="cells at once; they share the cores")
     options.add_argument("--arrays-only", action="store_true", help="preprocess, for another machine, and stop")
@@ -193,7 +225,7 @@ def run_missing(cells: Iterable[Cell], options: argparse.Namespace) -> None:
     with chdir(options.work):
         for cell in missing.values():
             for each in cell.tested + (cell.parent.tested if cell.parent else []):
-                ensure_arrays(each.dataset, each.settings, options.archives)
+                each.ensure_arrays(options.archives)
                 if cell.with_pens:
                     from benchmarks import pens
 
@@ -201,6 +233,5 @@ def run_missing(cells: Iterable[Cell], options: argparse.Namespace) -> None:
         if options.arrays_only:
             return
         failed = run_all(missing, options.jobs, options.commit)
-    reproduction.write()
     if failed:
         raise SystemExit("\n".join(["These cells failed:", *failed]))

@@ -26,71 +26,51 @@ NAMES = {"cedar": "CEDAR", "bhsig-b": "BHSig-B", "bhsig-h": "BHSig-H", "utsig": 
 class Ablation(NamedTuple):
     name: str
     choices: dict[str, Any]
-    eer: float
+    error: float
+    model: str = "msn"
 
 
-class Published(NamedTuple):
-    name: str
-    model: str
-    choices: dict[str, Any]
-    figures: dict[str, str]  # by dataset; ChiSig has those of the IDN paper's own Chinese set
-
+# The mean of FAR and FRR, which MSN's paper calls the EER. For IDN on BHSig it is 100 less the accuracy.
+PUBLISHED = {
+    "msn": {"cedar": 1.12, "bhsig-b": 8.11, "bhsig-h": 10.17, "utsig": 18.08},
+    "idn": {"cedar": 3.62, "bhsig-b": 4.68, "bhsig-h": 6.96},
+}
 
 _PLAIN = {"attention": "none", "guiding": "none"}
 _BASELINE = _PLAIN | {"pairs": 2}
 
-MODELS = [
-    Published(
-        "MSN", "msn", {}, {"cedar": "EER 1.12", "bhsig-b": "EER 8.11", "bhsig-h": "EER 10.17", "utsig": "EER 18.08"}
-    ),
-    Published(
-        "IDN", "idn", {}, {"cedar": "EER 3.62", "bhsig-b": "ACC 95.32", "bhsig-h": "ACC 93.04", "chisig": "EER 10.83"}
-    ),
-]
-BASELINES = [
-    Published("MSN's baseline", "msn", _BASELINE, {"cedar": "EER 3.98", "bhsig-h": "EER 13.45", "utsig": "EER 25.81"}),
-    Published(
-        "Double Stream",
-        "idn",
-        {"variant": "double_stream"},
-        {"cedar": "EER 4.86", "bhsig-b": "ACC 91.14", "bhsig-h": "ACC 90.62", "chisig": "EER 15.78"},
-    ),
-    Published(
-        "Single Stream",
-        "idn",
-        {"variant": "single_stream"},
-        {"cedar": "EER 10.0", "bhsig-b": "ACC 88.76", "bhsig-h": "ACC 87.44", "chisig": "EER 15.57"},
-    ),
-]
-
-# MSN on BHSig-B. For Tables 5 and 7 the paper does not say what else is on; we turn the other part off.
-COMBINATIONS = "Table 8, combinations"
+# On BHSig-B, the paper's best row first. For Tables 5 and 7 it does not say what else is on: we turn the rest off.
 ABLATIONS = {
-    COMBINATIONS: [
-        Ablation("baseline", _BASELINE, 12.75),
-        Ablation("CP+MA", {"guiding": "none"}, 8.43),
-        Ablation("CP+PRG", {"attention": "none"}, 8.96),
-        Ablation("MA+PRG", {"pairs": 2}, 8.80),
-        Ablation("CP+MA+PRG", {}, 8.11),
-    ],
-    "Table 4, contrastive pairs": [
-        Ablation("2 pairs", _BASELINE, 12.75),
-        Ablation("3 pairs", _PLAIN | {"pairs": 3}, 12.62),
+    "MSN 4, pairs": [
         Ablation("4 pairs", _PLAIN, 11.77),
+        Ablation("3 pairs", _PLAIN | {"pairs": 3}, 12.62),
+        Ablation("2 pairs", _BASELINE, 12.75),
     ],
-    "Table 5, attention": [
-        Ablation("none", _PLAIN, 11.71),
-        Ablation("IDN's", _PLAIN | {"attention": "idn"}, 11.06),
+    "MSN 5, attention": [
         Ablation("mutual", {"guiding": "none"}, 10.52),
+        Ablation("IDN's", _PLAIN | {"attention": "idn"}, 11.06),
+        Ablation("none", _PLAIN, 11.71),
     ],
-    "Table 6, direction": [
-        Ablation("inverse to original", {"direction": "inverse_to_original"}, 9.11),
+    "MSN 6, direction": [
         Ablation("original to inverse", {}, 8.11),
+        Ablation("inverse to original", {"direction": "inverse_to_original"}, 9.11),
     ],
-    "Table 7, guiding": [
+    "MSN 7, guiding": [
         Ablation("original branches", {"attention": "none"}, 10.11),
         Ablation("inverse branches", {"attention": "none", "guiding": "inverse"}, 10.18),
         Ablation("both", {"attention": "none", "guiding": "both"}, 10.61),
+    ],
+    "MSN 8, parts": [
+        Ablation("CP+MA+PRG", {}, 8.11),
+        Ablation("CP+MA", {"guiding": "none"}, 8.43),
+        Ablation("MA+PRG", {"pairs": 2}, 8.80),
+        Ablation("CP+PRG", {"attention": "none"}, 8.96),
+        Ablation("baseline", _BASELINE, 12.75),
+    ],
+    "IDN, baselines": [
+        Ablation("IDN", {}, 4.68, "idn"),
+        Ablation("Double Stream", {"variant": "double_stream"}, 8.86, "idn"),
+        Ablation("Single Stream", {"variant": "single_stream"}, 11.24, "idn"),
     ],
 }
 

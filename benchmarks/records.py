@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from benchmarks import papers
+from benchmarks import papers, reproduction
 from benchmarks.cells import Cell, parser, run_missing
 from inkproof.settings import Settings
 
@@ -38,8 +38,11 @@ def cells(seeds: list[int]) -> Iterator[Cell]:
 
 
 def main() -> None:
-    options = parser(__doc__, seeds=[1, 2, 3]).parse_args()
+    arguments = parser(__doc__)
+    arguments.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3], help="of the splits; 0 is to develop on")
+    options = arguments.parse_args()
     run_missing(cells(options.seeds), options)
+    reproduction.write()
 
 
 if __name__ == "__main__":

@@ -70,21 +70,6 @@ def against(published: str, runs: pd.DataFrame) -> str:
     return "ahead" if gain >= 0 else "**behind**"
 
 
-def beside_papers(models: list[papers.Published]) -> str:
-    rows = [["model", "dataset", "paper", "EER", "ACC", "", "EER, random", "input, training"]]
-    for model in models:
-        for dataset in papers.DATASETS:
-            runs, published = runs_of(dataset, model.model, model.choices), model.figures.get(dataset, "")
-            if runs.empty:
-                continue
-            verdict = "another dataset" if published and dataset == "chisig" else against(published, runs)
-            ours = [skilled(runs), mean(runs, "acc"), verdict, mean(runs, "eer_random"), how(runs)]
-            rows.append(
-                [model.name, papers.NAMES[dataset] + "†" * (dataset in papers.LEAKING), published or "none", *ours]
-            )
-    return "\n".join(table(rows))
-
-
 def strict_runs(dataset: str, trained_on: str, references: int, choices: dict[str, Any]) -> pd.DataFrame:
     """CEDAR counts only with all its folds."""
     protocol = rf"strict fold \d of {papers.CEDAR_FOLDS}" if dataset == "cedar" else "strict"
@@ -117,17 +102,6 @@ def with_pens() -> str:
     return "\n".join(table(rows))
 
 
-def ablations() -> str:
-    rows = [["table", "row", "paper", "EER", "EER, random", "input, training"]]
-    for name, variants in papers.ABLATIONS.items():
-        for variant in variants:
-            if not (runs := runs_of("bhsig-b", "msn", variant.choices)).empty:
-                rows.append(
-                    [name, variant.name, f"{variant.eer:.2f}", skilled(runs), mean(runs, "eer_random"), how(runs)]
-                )
-    return "\n".join(table(rows))
-
-
 def languages() -> str:
     rows = [["trained on", *(papers.NAMES[dataset] for dataset in papers.LANGUAGES), "input, training"]]
     for source, published in papers.LANGUAGES.items():
@@ -142,8 +116,8 @@ def languages() -> str:
 
 def page() -> str:
     return TEMPLATE.read_text(encoding="utf-8").format(
-        models=beside_papers([*papers.MODELS, *papers.BASELINES]),
-        ablations=ablations(),
+        models="",
+        ablations="",
         languages=languages(),
         inknet=inknet(),
         with_pens=with_pens(),

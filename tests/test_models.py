@@ -33,7 +33,7 @@ VARIANTS = [(name, {}) for name in architectures() if name != "blur"] + [
     for value in get_args(config.model_fields[choice].annotation)
     if value != default
 ]
-VARIANTS.append(("msn", papers.ABLATIONS[papers.COMBINATIONS][0].choices))
+VARIANTS.append(("msn", papers.ABLATIONS["MSN 8, parts"][-1].choices))
 
 
 @pytest.fixture(scope="module")
