@@ -3,8 +3,8 @@
 import pickle
 import sqlite3
 import threading
-import zlib
 from collections.abc import Callable
+from compression import zstd
 from typing import Self
 
 from inkproof.files import bytes_digest, digest
@@ -40,9 +40,9 @@ class EncodingCache:
         with self._lock:
             row = self._database.execute("SELECT candidates FROM scans WHERE key = ?", [key]).fetchone()
         if row:
-            return list(pickle.loads(zlib.decompress(row[0])))
-        candidates, packer = make(), zlib.compressobj(strategy=zlib.Z_RLE)  # quick, and enough for blank paper
-        packed = packer.compress(pickle.dumps(candidates)) + packer.flush()
+            return list(pickle.loads(zstd.decompress(row[0])))
+        candidates = make()
+        packed = zstd.compress(pickle.dumps(candidates), level=1)
         try:
             with self._lock:
                 self._database.execute("INSERT INTO scans VALUES (?, ?)", [key, packed])
