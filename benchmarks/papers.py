@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-DATASETS = ["bhsig-b", "cedar", "bhsig-h", "utsig", "chisig"]
 SIZE, CEDAR_FOLDS = "155x220", 5
 JOINT = "bhsig-b+bhsig-h+utsig"
 # The task, what inknet is trained on, and what it is tested on.
@@ -20,6 +19,7 @@ INKNET_TASKS = [
 # The best published EERs of systems that also have validation writers.
 RECORDS = {"cedar": 8.55, "bhsig-b": 2.23, "bhsig-h": 3.65, "utsig": 27.39}
 LEAKING = {"cedar", "bhsig-b", "chisig"}  # even after the papers' preprocessing, by the shortcut check
+GREY = {"cedar", "utsig"}  # BHSig's scans are black and white
 NAMES = {"cedar": "CEDAR", "bhsig-b": "BHSig-B", "bhsig-h": "BHSig-H", "utsig": "UTSig", "chisig": "ChiSig"}
 
 

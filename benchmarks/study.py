@@ -1,30 +1,20 @@
 """The cells of the replication study. The grid trains them, and the page looks them up."""
 
-import shutil
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
-import cv2
-import numpy as np
-
 from benchmarks import papers
-from benchmarks.cells import Cell, ensure_arrays, ensure_raw
+from benchmarks.cells import Cell
+from benchmarks.departures import OtherInput, OtherNegatives
 from benchmarks.differences import Comparison
-from inkproof.config import Profile, TrainConfig
-from inkproof.data.manifest import read_manifest
-from inkproof.data.prepared import IMAGES
-from inkproof.imaging import msn_preprocessing
-from inkproof.imaging.decode import Pixels, decode
+from inkproof.config import TrainConfig
 from inkproof.settings import Settings
-from inkproof.workspace import paths
 
-# Chosen on the validation writers of split seed 0.
-RECIPE: dict[str, Any] = {"steps": 2000, "validations": 1}
+RECIPE: dict[str, Any] = {"steps": 2000, "validations": 1}  # of the papers' protocol, which keeps the last weights
 SMALL: dict[str, Any] = {"size": "64x112", "steps": 400, "start_scale": 0.5}  # ten minutes of a CPU core
 SPLIT_SEEDS = (1, 2, 3)
+PAPER_CELLS = [(model, dataset) for model, figures in papers.PUBLISHED.items() for dataset in figures]
 
 
 def cell(
@@ -57,113 +47,64 @@ def on_each_split(dataset: str, model: str, **changes: Any) -> list[Cell]:
     return [cell(dataset, model, split=split, **changes) for split in splits]
 
 
-def ablation(row: papers.Ablation, seed: int = 0) -> Cell:
-    return cell("bhsig-b", row.model, row.choices, seed=seed, **SMALL)
-
-
-@dataclass(frozen=True)
-class OtherInput(Cell):
-    """A cell of the papers' protocol, with another preprocessing than theirs."""
-
-    input: str = ""
-
-    @classmethod
-    def of(cls, base: Cell, name: str) -> Cell:
-        profile, config = f"{name}_{papers.SIZE}", base.settings.config_of(base.model)
-        changes = {
-            base.model: config.model_copy(update={"profile": profile}),
-            "preprocess": {profile: base.settings.preprocess[config.profile]},
-        }
-        return cls(base.dataset, base.settings.model_copy(update=changes), input=name)
-
-    @property
-    def key(self) -> dict[str, Any]:
-        return (key := super().key) | {"variant": f"{key['variant']} input={self.input}"}
-
-    def ensure_arrays(self, archives: Path | None) -> None:
-        if not paths.processed(self.dataset, profile := self.settings.profile_of(self.model)).exists():
-            INPUTS[self.input](self.dataset, profile, archives)
-
-
-def _by_our_preprocessing(even_tone: bool, dataset: str, profile: str, archives: Path | None) -> None:
-    settings = {"models": ["msn"], "msn": {"profile": profile}, "preprocess": {profile: {"even_tone": even_tone}}}
-    ensure_arrays(dataset, Settings.model_validate(settings), archives)
-
-
-def _by_function(prepare: Callable[[Pixels], Pixels], dataset: str, profile: str, archives: Path | None) -> None:
-    """The tables stay those of the papers' preprocessing, so the pairs do too."""
-    ensure_raw(dataset, archives)
-    cell(dataset, "msn").ensure_arrays(archives)
-    raw, out = paths.raw(dataset), paths.processed(dataset, profile)
-    images = np.stack([prepare(decode((raw / path).read_bytes())) for path in read_manifest(raw).path])
-    shutil.copytree(paths.processed(dataset, f"paper_{papers.SIZE}"), out)
-    np.save(out / IMAGES, images)
-
-
-def _without_tone(grey: Pixels) -> Pixels:
-    _, bilevel = cv2.threshold(grey, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
-    return msn_preprocessing.extract_ink(np.asarray(bilevel), Profile().min_component)
-
-
-def _without_mask(grey: Pixels) -> Pixels:
-    return np.asarray(cv2.resize(255 - grey, (msn_preprocessing.WIDTH, msn_preprocessing.HEIGHT)))
-
-
-INPUTS = {
-    "strict": partial(_by_our_preprocessing, True),
-    "strict_with_tone": partial(_by_our_preprocessing, False),
-    "without_tone": partial(_by_function, _without_tone),
-    "without_mask": partial(_by_function, _without_mask),
-}
-
-
-class _WithStrangers(Settings):
-    """The papers' protocol, but with the negatives of ours."""
-
-    def train_config_of(self, model: str) -> TrainConfig:
-        return super().train_config_of(model).model_copy(update={"random_share": TrainConfig().random_share})
-
-
-@dataclass(frozen=True)
-class OtherNegatives(Cell):
-    @classmethod
-    def of(cls, base: Cell) -> Cell:
-        return cls(base.dataset, _WithStrangers.model_validate(base.settings.model_dump()))
-
-    @property
-    def key(self) -> dict[str, Any]:
-        return (key := super().key) | {"variant": f"{key['variant']} random_share={TrainConfig().random_share}"}
-
-
-def _retrained(base: Cell, **changes: Any) -> Cell:
-    return cell(base.dataset, base.model, split=base.settings.split.model_dump(), **changes)
-
-
-# What may lie between our figure and a paper's. Each changes one thing in a cell.
-CAUSES: dict[str, Callable[[Cell], Cell]] = {
-    "size: 64x112": partial(_retrained, size="64x112"),
-    "length: a quarter of the steps": partial(_retrained, steps=RECIPE["steps"] // 4),
-    "negatives: other people too": OtherNegatives.of,
-    "preprocessing: ours": partial(OtherInput.of, name="strict"),
-    "preprocessing: ours, with the ink's tone": partial(OtherInput.of, name="strict_with_tone"),
-    "pen: the ink's tone removed": partial(OtherInput.of, name="without_tone"),
-    "leak: the paper's tint left in": partial(OtherInput.of, name="without_mask"),
-}
-
-
-def ablations() -> list[Cell]:
-    """Each row of the papers' tables, and MSN from two more seeds, which shows what chance alone does."""
-    rows = [row for table in papers.ABLATIONS.values() for row in table]
-    return [*map(ablation, rows), *(each.after for each in reseeded())]
+def ablation(row: papers.Ablation) -> Cell:
+    return cell("bhsig-b", row.model, row.choices, **SMALL)
 
 
 def reseeded() -> list[Comparison]:
+    """The same model from other training seeds, which shows how large a difference chance alone makes."""
     return [Comparison(cell("bhsig-b", "msn", **SMALL), cell("bhsig-b", "msn", seed=seed, **SMALL)) for seed in (1, 2)]
 
 
-def comparisons() -> list[Comparison]:
+def claims() -> list[Comparison]:
+    """Each row of the papers' tables against the row that the table calls best."""
     tables = papers.ABLATIONS.values()
-    return [Comparison(ablation(best), ablation(row)) for best, *rows in tables for row in rows] + reseeded()
+    return [Comparison(ablation(best), ablation(row)) for best, *rows in tables for row in rows]
 
 
-PARTS = {"ablations": ablations}
+def small(dataset: str, model: str, **changes: Any) -> Cell:
+    return on_each_split(dataset, model, **SMALL | changes)[0]
+
+
+def causes(dataset: str, model: str) -> dict[str, Comparison]:
+    """What may lie between a small run and a paper's figure, changed one at a time."""
+    base = small(dataset, model)
+    changed = {
+        "size: the papers'": small(dataset, model, size=papers.SIZE),
+        "length: four times the steps": small(dataset, model, steps=4 * SMALL["steps"]),
+        "negatives: other people too": OtherNegatives.of(base),
+        "preprocessing: ours": OtherInput.of(base, "strict"),
+    }
+    if dataset in papers.GREY:
+        changed["preprocessing: ours, with the ink's tone"] = OtherInput.of(base, "strict_with_tone")
+        changed["pen: the ink's tone removed"] = OtherInput.of(base, "without_tone")
+        changed["leak: no mask, so the paper's tint shows"] = OtherInput.of(base, "without_mask")
+    return {name: Comparison(base, other) for name, other in changed.items()}
+
+
+def across_languages(dataset: str) -> Cell:
+    own = OtherNegatives.of(cell(dataset, "idn", validations=TrainConfig().validations, **SMALL))
+    return replace(own, left_out=[Cell(other, own.settings) for other in papers.LANGUAGES if other != dataset])
+
+
+def _cells_of(comparisons: Iterable[Comparison]) -> list[Cell]:
+    return [each for comparison in comparisons for each in comparison]
+
+
+def _all_causes() -> list[Comparison]:
+    return [each for model, dataset in PAPER_CELLS for each in causes(dataset, model).values()]
+
+
+def comparisons() -> list[Comparison]:
+    return claims() + reseeded() + _all_causes()
+
+
+PARTS: dict[str, Callable[[], list[Cell]]] = {
+    "papers": lambda: [each for model, dataset in PAPER_CELLS for each in on_each_split(dataset, model)],
+    "strict": lambda: [
+        each for name in papers.PUBLISHED["msn"] for each in on_each_split(name, "msn", protocol="strict")
+    ],
+    "ablations": lambda: _cells_of(claims() + reseeded()),
+    "causes": lambda: _cells_of(_all_causes()),
+    "languages": lambda: [across_languages(dataset) for dataset in papers.LANGUAGES],
+}
