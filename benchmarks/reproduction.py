@@ -1,127 +1,121 @@
-"""docs/reproduction.md, from accuracy.csv: `python -m benchmarks.reproduction`."""
+"""docs/reproduction.md and its figure, from the committed tables: `python -m benchmarks.reproduction`."""
 
-import math
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from benchmarks import papers, results
-from inkproof.config import TrainConfig
+from benchmarks import accuracy, papers, results, study
+from benchmarks.recorded import mean, nearest_to_the_paper, rise, rise_text, runs_of, runs_with, skilled
 from inkproof.reporting.markdown import table
 
 PAGE = Path(__file__).resolve().parents[1] / "docs/reproduction.md"
 TEMPLATE = Path(__file__).with_name("reproduction.md.in")
-MISSING = ""
-RECIPE = {"default", *TrainConfig.model_fields}  # the words of `variant` that leave the model and its input alone
+Rows = Iterator[list[str]]
 
 
-def runs_of(
-    dataset: str,
-    model: str,
-    choices: dict[str, Any],
-    protocol: str = "paper",
-    trained_on: str = "",
-    references: int = 1,
-) -> pd.DataFrame:
-    """Those on the reporting splits, at the largest size that has any, with the recipe that ran there last."""
-    runs: pd.DataFrame = results.read("accuracy.csv")
-    wanted = {"dataset": dataset, "model": model, "trained_on": trained_on or dataset, "references": str(references)}
-    runs = runs[(runs[list(wanted)] == pd.Series(wanted)).all(axis=1) & (runs.split_seed != "0")]
-    departures = {f"{name}={value}" for name, value in choices.items()}
-    fits = [
-        {word for word in variant.split() if word.split("=")[0] not in RECIPE} == departures for variant in runs.variant
-    ]
-    runs = runs[runs.protocol.str.fullmatch(protocol) & pd.Series(fits, runs.index, bool)]
-    if not runs.empty:
-        latest = max(runs.to_dict("records")[::-1], key=lambda run: math.prod(map(int, run["input_size"].split("x"))))
-        runs = runs[(runs.input_size == latest["input_size"]) & (runs.variant == latest["variant"])]
-    return runs
+def against(published: float, runs: pd.DataFrame) -> str:
+    return "ahead" if float(mean(runs, "eer_skilled")) <= published else "**behind**"
 
 
-def mean(runs: pd.DataFrame, column: str) -> str:
-    return MISSING if runs.empty or not runs[column].all() else f"{100 * runs[column].astype(float).mean():.2f}"
+def beside_papers() -> Rows:
+    yield ["model", "dataset", "input", "paper", "ours", "", "other people"]
+    for model, dataset in study.PAPER_CELLS:
+        if not (runs := nearest_to_the_paper(dataset, model)).empty:
+            published, name = papers.PUBLISHED[model][dataset], papers.NAMES[dataset]
+            ours = [skilled(runs), against(published, runs), mean(runs, "eer_random")]
+            yield [model.upper(), name, runs.input_size.iloc[0], f"{published:.2f}", *ours]
 
 
-def skilled(runs: pd.DataFrame) -> str:
-    """One run has its 95 % interval, and several their range."""
-    if runs.empty:
-        return MISSING
-    if len(runs) == 1:
-        low, high = (100 * float(runs[bound].item()) for bound in ("eer_low", "eer_high"))
-        return f"{mean(runs, 'eer_skilled')} [{low:.1f}, {high:.1f}]"
-    each = 100 * runs.eer_skilled.astype(float)
-    return f"{mean(runs, 'eer_skilled')} ({each.min():.1f} to {each.max():.1f} in {len(runs)} runs)"
+def causes() -> Rows:
+    yield ["cell", "change", "EER", "rise", "other people", "stranger's", "trained-on writers"]
+    for model, dataset in study.PAPER_CELLS:
+        changes = [(name, each.after, rise_text(each)) for name, each in study.causes(dataset, model).items()]
+        if not (measured := [change for change in changes if change[2]]):
+            continue
+        for name, cell, difference in [("none", study.small(dataset, model), ""), *measured]:
+            runs = runs_of(cell)
+            others = [mean(runs, column) for column in ("eer_random", "stranger_eer", "training_eer")]
+            yield [f"{model.upper()}, {papers.NAMES[dataset]}", name, mean(runs, "eer_skilled"), difference, *others]
 
 
-def how(runs: pd.DataFrame) -> str:
-    return "" if runs.empty else f"{runs.input_size.iloc[0]}, {runs.minutes.astype(float).mean():.0f} min"
+def ablations() -> Rows:
+    yield ["table", "row", "paper", "ours", "paper's rise", "our rise", "", "other people", "stranger's"]
+    for name, (best, *rows) in papers.ABLATIONS.items():
+        for row in (best, *rows):
+            if (runs := runs_of(study.ablation(row))).empty:
+                continue
+            claim, published = study.claim(best, row), row.error - best.error
+            rises = [f"{published:+.1f}", rise_text(claim), _finding(published, rise(claim))]
+            yield [
+                *(name if row is best else "", row.name, f"{row.error:.2f}", mean(runs, "eer_skilled")),
+                *([""] * 3 if row is best else rises),
+                *(mean(runs, column) for column in ("eer_random", "stranger_eer")),
+            ]
 
 
-def against(published: str, runs: pd.DataFrame) -> str:
-    if not published:
+def _finding(published: float, ours: list[float]) -> str:
+    if not ours:
         return ""
-    measure, figure = published.split()
-    gain = (
-        float(mean(runs, "acc")) - float(figure)
-        if measure == "ACC"
-        else float(figure) - float(mean(runs, "eer_skilled"))
-    )
-    return "ahead" if gain >= 0 else "**behind**"
+    _, low, high = ours
+    if low > 0 or high < 0:
+        return "holds" if low > 0 else "reversed"
+    return "smaller, if any" if high < published else "undecided"
 
 
-def strict_runs(dataset: str, trained_on: str, references: int, choices: dict[str, Any]) -> pd.DataFrame:
-    """CEDAR counts only with all its folds."""
+def languages() -> Rows:
+    yield ["trained on", *(papers.NAMES[dataset] for dataset in papers.LANGUAGES)]
+    for source, published in papers.LANGUAGES.items():
+        cell = study.across_languages(source)
+        found = {each.dataset: runs_with(cell.key_on(each)) for each in cell.tested}
+        cells = zip((found[target] for target in papers.LANGUAGES), published, strict=True)
+        yield [papers.NAMES[source], *(f"{mean(runs, 'acc')} ({figure:.2f})" for runs, figure in cells)]
+
+
+def inknet_runs(dataset: str, trained_on: str, references: int = 1, with_pens: bool = False) -> pd.DataFrame:
+    """Those on the reporting splits, with the recipe that ran last. CEDAR counts only with all its folds."""
+    runs: pd.DataFrame = results.read(accuracy.TABLE)
+    wanted = {"dataset": dataset, "model": "inknet", "trained_on": trained_on, "references": str(references)}
+    runs = runs[(runs[list(wanted)] == pd.Series(wanted)).all(axis=1) & (runs.split_seed != "0")]
     protocol = rf"strict fold \d of {papers.CEDAR_FOLDS}" if dataset == "cedar" else "strict"
-    runs = runs_of(dataset, "inknet", choices, protocol, trained_on, references)
+    runs = runs[runs.protocol.str.fullmatch(protocol) & (runs.variant.str.contains("pens_visible") == with_pens)]
+    runs = runs[runs.variant.isin(runs.variant[-1:])]
     return runs[:0] if dataset == "cedar" and len(runs) % papers.CEDAR_FOLDS else runs
 
 
-def inknet() -> str:
-    rows = [["training", "tested on", "recipe", "EER", "EER, random", "5 references", "stranger's"]]
+def inknet() -> Rows:
+    yield ["training", "tested on", "recipe", "EER", "other people", "5 references", "stranger's"]
     for task, trained_on, datasets in papers.INKNET_TASKS:
         for dataset in datasets:
-            one, five = (strict_runs(dataset, trained_on, count, {}) for count in (1, 5))
+            one, five = (inknet_runs(dataset, trained_on, count) for count in (1, 5))
             if not one.empty:
                 recipe = "0.5.0's" if "learning_rate" in one.variant.iloc[0] else "default"
                 others = [mean(one, "eer_random"), mean(five, "eer_skilled"), mean(one, "stranger_eer")]
-                rows.append([task, papers.NAMES[dataset], recipe, skilled(one), *others])
-    return "\n".join(table(rows))
+                yield [task, papers.NAMES[dataset], recipe, skilled(one), *others]
 
 
-def with_pens() -> str:
-    rows = [["training", "tested on", "record", "with pens visible", "", "EER, random", "stranger's", "blind to pens"]]
+def with_pens() -> Rows:
+    yield ["training", "tested on", "record", "with pens visible", "", "other people", "stranger's", "blind to pens"]
     for task, trained_on, datasets in papers.INKNET_TASKS:
         for dataset in datasets:
-            seeing, blind = (strict_runs(dataset, trained_on, 1, each) for each in ({"pens_visible": True}, {}))
+            seeing, blind = (inknet_runs(dataset, trained_on, with_pens=each) for each in (True, False))
             if not seeing.empty:
                 record = papers.RECORDS[dataset]
-                ours = [skilled(seeing), against(f"EER {record}", seeing), mean(seeing, "eer_random")]
+                ours = [skilled(seeing), against(record, seeing), mean(seeing, "eer_random")]
                 ours += [mean(seeing, "stranger_eer"), mean(blind, "eer_skilled")]
-                rows.append([task, papers.NAMES[dataset], str(record), *ours])
-    return "\n".join(table(rows))
+                yield [task, papers.NAMES[dataset], str(record), *ours]
 
 
-def languages() -> str:
-    rows = [["trained on", *(papers.NAMES[dataset] for dataset in papers.LANGUAGES), "input, training"]]
-    for source, published in papers.LANGUAGES.items():
-        cells = []
-        for target, figure in zip(papers.LANGUAGES, published, strict=True):
-            runs = runs_of(target, "idn", {}, trained_on=source)
-            ours = MISSING if runs.empty else f"{mean(runs, 'acc')}, EER {mean(runs, 'eer_skilled')}"
-            cells.append(f"{ours} ({figure:.2f})")
-        rows.append([papers.NAMES[source], *cells, how(runs_of(source, "idn", {}))])
-    return "\n".join(table(rows))
+def _markdown(rows: Iterable[list[str]]) -> str:
+    return "\n".join(table(list(rows)))
 
 
 def page() -> str:
-    return TEMPLATE.read_text(encoding="utf-8").format(
-        models="",
-        ablations="",
-        languages=languages(),
-        inknet=inknet(),
-        with_pens=with_pens(),
-    )
+    tables = {
+        each.__name__: _markdown(each()) for each in (beside_papers, causes, ablations, languages, inknet, with_pens)
+    }
+    reseeded = " and ".join(filter(None, map(rise_text, study.reseeded())))
+    return TEMPLATE.read_text(encoding="utf-8").format(reseeded=reseeded, **tables)
 
 
 def write() -> None:
@@ -129,4 +123,7 @@ def write() -> None:
 
 
 if __name__ == "__main__":
+    from benchmarks import figure  # the grid must run without Matplotlib
+
     write()
+    figure.draw(PAGE.with_suffix(".png"))

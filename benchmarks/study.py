@@ -47,6 +47,11 @@ def on_each_split(dataset: str, model: str, **changes: Any) -> list[Cell]:
     return [cell(dataset, model, split=split, **changes) for split in splits]
 
 
+def strict(dataset: str) -> list[Cell]:
+    """MSN as users get it."""
+    return on_each_split(dataset, "msn", protocol="strict")
+
+
 def ablation(row: papers.Ablation) -> Cell:
     return cell("bhsig-b", row.model, row.choices, **SMALL)
 
@@ -56,10 +61,13 @@ def reseeded() -> list[Comparison]:
     return [Comparison(cell("bhsig-b", "msn", **SMALL), cell("bhsig-b", "msn", seed=seed, **SMALL)) for seed in (1, 2)]
 
 
+def claim(best: papers.Ablation, other: papers.Ablation) -> Comparison:
+    return Comparison(ablation(best), ablation(other))
+
+
 def claims() -> list[Comparison]:
     """Each row of the papers' tables against the row that the table calls best."""
-    tables = papers.ABLATIONS.values()
-    return [Comparison(ablation(best), ablation(row)) for best, *rows in tables for row in rows]
+    return [claim(best, row) for best, *rows in papers.ABLATIONS.values() for row in rows]
 
 
 def small(dataset: str, model: str, **changes: Any) -> Cell:
@@ -82,8 +90,13 @@ def causes(dataset: str, model: str) -> dict[str, Comparison]:
     return {name: Comparison(base, other) for name, other in changed.items()}
 
 
+def pilot(dataset: str, model: str) -> Cell:
+    """A small run on one split, which also learns against other people's signatures."""
+    return OtherNegatives.of(cell(dataset, model, validations=TrainConfig().validations, **SMALL))
+
+
 def across_languages(dataset: str) -> Cell:
-    own = OtherNegatives.of(cell(dataset, "idn", validations=TrainConfig().validations, **SMALL))
+    own = pilot(dataset, "idn")
     return replace(own, left_out=[Cell(other, own.settings) for other in papers.LANGUAGES if other != dataset])
 
 
@@ -101,10 +114,9 @@ def comparisons() -> list[Comparison]:
 
 PARTS: dict[str, Callable[[], list[Cell]]] = {
     "papers": lambda: [each for model, dataset in PAPER_CELLS for each in on_each_split(dataset, model)],
-    "strict": lambda: [
-        each for name in papers.PUBLISHED["msn"] for each in on_each_split(name, "msn", protocol="strict")
-    ],
+    "strict": lambda: [each for dataset in papers.PUBLISHED["msn"] for each in strict(dataset)],
     "ablations": lambda: _cells_of(claims() + reseeded()),
     "causes": lambda: _cells_of(_all_causes()),
+    "pilots": lambda: [pilot(dataset, model) for model, dataset in PAPER_CELLS if model == "msn"],
     "languages": lambda: [across_languages(dataset) for dataset in papers.LANGUAGES],
 }
