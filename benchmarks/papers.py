@@ -18,7 +18,6 @@ INKNET_TASKS = [
 ]
 # The best published EERs of systems that also have validation writers.
 RECORDS = {"cedar": 8.55, "bhsig-b": 2.23, "bhsig-h": 3.65, "utsig": 27.39}
-LEAKING = {"cedar", "bhsig-b", "chisig"}  # even after the papers' preprocessing, by the shortcut check
 GREY = {"cedar", "utsig"}  # BHSig's scans are black and white
 NAMES = {"cedar": "CEDAR", "bhsig-b": "BHSig-B", "bhsig-h": "BHSig-H", "utsig": "UTSig", "chisig": "ChiSig"}
 
