@@ -21,7 +21,7 @@ def draw(path: Path) -> None:
     _plot(right, _claims(), "The ablations, on BHSig-B", "rise in EER over the paper's best row, points")
     left.set_xlim(0)
     right.axvline(0, color="black", linewidth=0.8)
-    left.legend()
+    left.legend(loc="lower right")
     figure.savefig(path, dpi=100)
 
 
