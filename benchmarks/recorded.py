@@ -18,9 +18,9 @@ def runs_of(*cells: Cell) -> pd.DataFrame:
 
 
 def nearest_to_the_paper(dataset: str, model: str) -> pd.DataFrame:
-    """The runs at full size, or the pilot if there are none."""
-    full_size = runs_of(*study.on_each_split(dataset, model))
-    return runs_of(study.pilot(dataset, model)) if full_size.empty else full_size
+    """The long runs at full size, or else the short one."""
+    long = runs_of(*study.on_each_split(dataset, model))
+    return runs_of(study.short(dataset, model)) if long.empty else long
 
 
 def rise(comparison: Comparison) -> list[float]:

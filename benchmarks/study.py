@@ -74,11 +74,16 @@ def small(dataset: str, model: str, **changes: Any) -> Cell:
     return on_each_split(dataset, model, **SMALL | changes)[0]
 
 
+def short(dataset: str, model: str) -> Cell:
+    """A small run whose images start about as small, and grow to the papers' size. It takes a CPU core 40 minutes."""
+    return small(dataset, model, size=papers.SIZE, start_scale=0.25)
+
+
 def causes(dataset: str, model: str) -> dict[str, Comparison]:
     """What may lie between a small run and a paper's figure, changed one at a time."""
     base = small(dataset, model)
     changed = {
-        "size: the papers'": small(dataset, model, size=papers.SIZE),
+        "size: the papers'": short(dataset, model),
         "length: four times the steps": small(dataset, model, steps=4 * SMALL["steps"]),
         "negatives: other people too": OtherNegatives.of(base),
         "preprocessing: ours": OtherInput.of(base, "strict"),
@@ -114,6 +119,7 @@ def comparisons() -> list[Comparison]:
 
 PARTS: dict[str, Callable[[], list[Cell]]] = {
     "papers": lambda: [each for model, dataset in PAPER_CELLS for each in on_each_split(dataset, model)],
+    "short": lambda: [short(dataset, model) for model, dataset in PAPER_CELLS],
     "strict": lambda: [each for dataset in papers.PUBLISHED["msn"] for each in strict(dataset)],
     "ablations": lambda: _cells_of(claims() + reseeded()),
     "causes": lambda: _cells_of(_all_causes()),
