@@ -28,7 +28,7 @@ def draw(path: Path) -> None:
 def _cells() -> list[Line]:
     return [
         (
-            f"{model.upper()}, {papers.NAMES[dataset]}, {runs.input_size.iloc[0]}",
+            f"{model.upper()}, {papers.NAMES[dataset]}",
             papers.PUBLISHED[model][dataset],
             float(mean(runs, "eer_skilled")),
             *skilled_bounds(runs),

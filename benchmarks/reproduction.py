@@ -1,6 +1,6 @@
 """docs/reproduction.md and its figure, from the committed tables: `python -m benchmarks.reproduction`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -19,12 +19,23 @@ def against(published: float, runs: pd.DataFrame) -> str:
 
 
 def beside_papers() -> Rows:
-    yield ["model", "dataset", "input", "paper", "ours", "", "other people"]
+    yield ["model", "dataset", "paper", "ours", "", "other people", "stranger's", "trained-on writers"]
     for model, dataset in study.PAPER_CELLS:
         if not (runs := nearest_to_the_paper(dataset, model)).empty:
-            published, name = papers.PUBLISHED[model][dataset], papers.NAMES[dataset]
-            ours = [skilled(runs), against(published, runs), mean(runs, "eer_random")]
-            yield [model.upper(), name, runs.input_size.iloc[0], f"{published:.2f}", *ours]
+            published = papers.PUBLISHED[model][dataset]
+            ours = [skilled(runs), against(published, runs), *_other_eers(runs)]
+            yield [model.upper(), papers.NAMES[dataset], f"{published:.2f}", *ours]
+
+
+def with_strangers() -> Rows:
+    yield ["model", "dataset", "ours", "other people"]
+    for model, dataset in study.PAPER_CELLS:
+        runs = runs_of(study.with_strangers(dataset, model))
+        yield [model.upper(), papers.NAMES[dataset], skilled(runs), mean(runs, "eer_random")]
+
+
+def _other_eers(runs: pd.DataFrame) -> list[str]:
+    return [mean(runs, column) for column in ("eer_random", "stranger_eer", "training_eer")]
 
 
 def causes() -> Rows:
@@ -35,8 +46,8 @@ def causes() -> Rows:
             continue
         for name, cell, difference in [("none", study.small(dataset, model), ""), *measured]:
             runs = runs_of(cell)
-            others = [mean(runs, column) for column in ("eer_random", "stranger_eer", "training_eer")]
-            yield [f"{model.upper()}, {papers.NAMES[dataset]}", name, mean(runs, "eer_skilled"), difference, *others]
+            ours = [mean(runs, "eer_skilled"), difference, *_other_eers(runs)]
+            yield [f"{model.upper()}, {papers.NAMES[dataset]}", name, *ours]
 
 
 def ablations() -> Rows:
@@ -106,14 +117,9 @@ def with_pens() -> Rows:
                 yield [task, papers.NAMES[dataset], str(record), *ours]
 
 
-def _markdown(rows: Iterable[list[str]]) -> str:
-    return "\n".join(table(list(rows)))
-
-
 def page() -> str:
-    tables = {
-        each.__name__: _markdown(each()) for each in (beside_papers, causes, ablations, languages, inknet, with_pens)
-    }
+    makers = beside_papers, with_strangers, causes, ablations, languages, inknet, with_pens
+    tables = {each.__name__: "\n".join(table(list(each()))) for each in makers}
     reseeded = " and ".join(filter(None, map(rise_text, study.reseeded())))
     return TEMPLATE.read_text(encoding="utf-8").format(reseeded=reseeded, **tables)
 

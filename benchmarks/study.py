@@ -95,13 +95,13 @@ def causes(dataset: str, model: str) -> dict[str, Comparison]:
     return {name: Comparison(base, other) for name, other in changed.items()}
 
 
-def pilot(dataset: str, model: str) -> Cell:
+def with_strangers(dataset: str, model: str) -> Cell:
     """A small run on one split, which also learns against other people's signatures."""
     return OtherNegatives.of(cell(dataset, model, validations=TrainConfig().validations, **SMALL))
 
 
 def across_languages(dataset: str) -> Cell:
-    own = pilot(dataset, "idn")
+    own = with_strangers(dataset, "idn")
     return replace(own, left_out=[Cell(other, own.settings) for other in papers.LANGUAGES if other != dataset])
 
 
@@ -123,6 +123,6 @@ PARTS: dict[str, Callable[[], list[Cell]]] = {
     "strict": lambda: [each for dataset in papers.PUBLISHED["msn"] for each in strict(dataset)],
     "ablations": lambda: _cells_of(claims() + reseeded()),
     "causes": lambda: _cells_of(_all_causes()),
-    "pilots": lambda: [pilot(dataset, model) for model, dataset in PAPER_CELLS if model == "msn"],
+    "strangers": lambda: [with_strangers(dataset, model) for model, dataset in PAPER_CELLS if model == "msn"],
     "languages": lambda: [across_languages(dataset) for dataset in papers.LANGUAGES],
 }
