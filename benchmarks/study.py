@@ -11,7 +11,7 @@ from benchmarks.differences import Comparison
 from inkproof.config import TrainConfig
 from inkproof.settings import Settings
 
-RECIPE: dict[str, Any] = {"steps": 2000, "validations": 1}  # of the papers' protocol, which keeps the last weights
+RECIPE: dict[str, Any] = {"steps": 2000, "validations": 1}  # the papers' protocol keeps the last weights
 SMALL: dict[str, Any] = {"size": "64x112", "steps": 400, "start_scale": 0.5}  # ten minutes of a CPU core
 SPLIT_SEEDS = (1, 2, 3)
 PAPER_CELLS = [(model, dataset) for model, figures in papers.PUBLISHED.items() for dataset in figures]
