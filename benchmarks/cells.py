@@ -212,8 +212,10 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     return options
 
 
-def run_missing(cells: Iterable[Cell], options: argparse.Namespace) -> None:
+def run_missing(cells: Iterable[Cell], options: argparse.Namespace, again: Iterable[Cell] = ()) -> None:
+    """Run the cells that accuracy.csv lacks, and those to run `again` even though it has them."""
     done = {accuracy.line(row) for row in results.read(accuracy.TABLE).to_dict("records")}
+    done -= {accuracy.line(cell.key) for cell in again}
     missing = {
         line: cell
         for cell in cells

@@ -42,10 +42,11 @@ def causes() -> Rows:
     yield ["cell", "change", "EER", "rise", "other people", "stranger's", "trained-on writers"]
     for model, dataset in study.PAPER_CELLS:
         changes = [(name, each.after, rise_text(each)) for name, each in study.causes(dataset, model).items()]
-        if not (measured := [change for change in changes if change[2]]):
+        if runs_of(base := study.small(dataset, model)).empty:
             continue
-        for name, cell, difference in [("none", study.small(dataset, model), ""), *measured]:
-            runs = runs_of(cell)
+        for name, cell, difference in [("none", base, ""), *changes]:
+            if (runs := runs_of(cell)).empty:
+                continue
             ours = [mean(runs, "eer_skilled"), difference, *_other_eers(runs)]
             yield [f"{model.upper()}, {papers.NAMES[dataset]}", name, *ours]
 
@@ -72,6 +73,14 @@ def _finding(published: float, ours: list[float]) -> str:
     if low > 0 or high < 0:
         return "holds" if low > 0 else "reversed"
     return "smaller, if any" if high < published else "undecided"
+
+
+def strict() -> Rows:
+    yield ["dataset", "EER", "other people", "5 references", "stranger's"]
+    for dataset in papers.PUBLISHED["msn"]:
+        one, five = (runs_with(study.strict(dataset).key | {"references": count}) for count in (1, 5))
+        others = [mean(one, "eer_random"), mean(five, "eer_skilled"), mean(one, "stranger_eer")]
+        yield [papers.NAMES[dataset], skilled(one), *others]
 
 
 def languages() -> Rows:
@@ -118,7 +127,7 @@ def with_pens() -> Rows:
 
 
 def page() -> str:
-    makers = beside_papers, with_strangers, causes, ablations, languages, inknet, with_pens
+    makers = beside_papers, with_strangers, causes, ablations, strict, languages, inknet, with_pens
     tables = {each.__name__: "\n".join(table(list(each()))) for each in makers}
     reseeded = " and ".join(filter(None, map(rise_text, study.reseeded())))
     return TEMPLATE.read_text(encoding="utf-8").format(reseeded=reseeded, **tables)

@@ -47,9 +47,9 @@ def on_each_split(dataset: str, model: str, **changes: Any) -> list[Cell]:
     return [cell(dataset, model, split=split, **changes) for split in splits]
 
 
-def strict(dataset: str) -> list[Cell]:
-    """MSN as users get it."""
-    return on_each_split(dataset, "msn", protocol="strict")
+def strict(dataset: str) -> Cell:
+    """MSN under our own protocol with its default steps, at the size that a CPU affords."""
+    return on_each_split(dataset, "msn", protocol="strict", size=SMALL["size"], start_scale=SMALL["start_scale"])[0]
 
 
 def ablation(row: papers.Ablation) -> Cell:
@@ -120,7 +120,7 @@ def comparisons() -> list[Comparison]:
 PARTS: dict[str, Callable[[], list[Cell]]] = {
     "papers": lambda: [each for model, dataset in PAPER_CELLS for each in on_each_split(dataset, model)],
     "short": lambda: [short(dataset, model) for model, dataset in PAPER_CELLS],
-    "strict": lambda: [each for dataset in papers.PUBLISHED["msn"] for each in strict(dataset)],
+    "strict": lambda: [strict(dataset) for dataset in papers.PUBLISHED["msn"]],
     "ablations": lambda: _cells_of(claims() + reseeded()),
     "causes": lambda: _cells_of(_all_causes()),
     "strangers": lambda: [with_strangers(dataset, model) for model, dataset in PAPER_CELLS if model == "msn"],

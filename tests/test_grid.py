@@ -39,10 +39,13 @@ def test_it_runs_from_arrays_with_the_core_alone_and_only_what_is_missing(scans,
     grid("--archives=.", "--arrays-only")
     shutil.rmtree(tmp_path / "work/data/raw")
     assert "2 cells to run" in grid() and "0 cells to run" in grid()
+    (folder / "results/differences.csv").write_text("before,after,rise,rise_low,rise_high\n")
+    min(tmp_path.glob("work/scores/*.gz")).unlink()
+    assert "1 cells to run" in grid(), "a comparison needs the scores of a cell that accuracy.csv already has"
     masked, unmasked = (np.load(each) for each in sorted(tmp_path.glob("work/data/processed/cedar/*/images.npy")))
     assert np.median(masked) == 0 < np.median(unmasked)
 
-    before, after = pd.read_csv(folder / "results/accuracy.csv").eer_skilled
+    before, after = pd.read_csv(folder / "results/accuracy.csv").sort_values("variant").eer_skilled
     [rise] = pd.read_csv(folder / "results/differences.csv").rise
     assert rise == pytest.approx(after - before, abs=2e-4)
     page = (tmp_path / "docs/reproduction.md").read_text().replace(" ", "")
