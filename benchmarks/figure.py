@@ -40,7 +40,7 @@ def _cells() -> list[Line]:
 
 def _claims() -> list[Line]:
     return [
-        (f"{name}: {row.name}", row.error - best.error, *found)
+        (f"{name}: {row.name}", row.error - best.error, found[0], found[1], found[2])
         for name, (best, *rows) in papers.ABLATIONS.items()
         for row in rows
         if (found := rise(study.claim(best, row)))
